@@ -1,0 +1,25 @@
+//! From folders of files to declarations, and the tree of modules that they make up.
+//!
+//! Loading refuses all that can be refused without a provider's schema or a state, and goes on past errors. This crate
+//! must not know schemas, states or where modules are downloaded from, and evaluates only constants.
+
+mod declarations;
+mod load;
+mod module;
+pub mod moves;
+mod providers;
+mod removals;
+mod snapshot;
+mod tree;
+mod variables_file;
+mod version;
+
+pub use declarations::*;
+pub use load::{LoadOptions, ModuleRequest, ModuleResolver, ResolvedModule, VariableSource, load, load_root_module};
+pub use module::Module;
+pub use providers::ProviderRequirement;
+pub use removals::Removals;
+pub use snapshot::Snapshot;
+pub use tree::{Config, ModuleNode};
+pub use variables_file::{VariableAssignment, automatic_variables_files, read_variables_file};
+pub use version::{LANGUAGE_VERSION, VersionConstraints, parse_version};

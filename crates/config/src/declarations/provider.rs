@@ -1,0 +1,52 @@
+//! Provider blocks, and what `terraform` blocks hold.
+
+use terrane_address::{LocalProviderConfig, Name, ProviderSource};
+use terrane_syntax::{Body, Span};
+
+use crate::VersionRequirement;
+
+#[derive(Clone, Debug)]
+pub struct ProviderConfig {
+    pub address: LocalProviderConfig,
+    /// The deprecated `version` argument.
+    pub version: Option<VersionRequirement>,
+    /// All that is the provider's to read.
+    pub body: Body,
+    pub span: Span,
+}
+
+/// A use of a provider configuration by its local name.
+#[derive(Clone, Debug)]
+pub struct ProviderReference {
+    pub address: LocalProviderConfig,
+    /// False if it is implied by a resource's type. The span is then the resource's.
+    pub explicit: bool,
+    pub span: Span,
+}
+
+/// One entry of `required_providers`.
+#[derive(Clone, Debug)]
+pub struct RequiredProvider {
+    pub name: Name,
+    pub source: ProviderSource,
+    pub version: Option<VersionRequirement>,
+    /// `configuration_aliases`.
+    pub aliases: Vec<LocalProviderConfig>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct ProviderMeta {
+    /// The provider's local name.
+    pub name: Name,
+    pub body: Body,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Backend {
+    /// The label, such as `s3`. Loading does not judge it.
+    pub kind: Name,
+    pub body: Body,
+    pub span: Span,
+}

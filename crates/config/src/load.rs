@@ -1,0 +1,57 @@
+use std::path::{Path, PathBuf};
+
+use semver::Version;
+use terrane_address::ModulePath;
+use terrane_syntax::{Diagnostics, Span};
+use terrane_value::Value;
+
+use crate::{Config, Variable, VersionRequirement};
+
+/// Finds the folder of a module whose source is not a local path.
+pub trait ModuleResolver {
+    /// After an error, loading goes on with the other calls.
+    fn resolve(&self, request: &ModuleRequest) -> Result<ResolvedModule, Diagnostics>;
+}
+
+pub struct ModuleRequest<'a> {
+    /// The place in the tree of the module that is called.
+    pub path: &'a ModulePath,
+    /// Never starts with `./` or `../`.
+    pub source: &'a str,
+    pub source_span: &'a Span,
+    /// The resolver refuses it if the source is not a registry's.
+    pub version: Option<&'a VersionRequirement>,
+}
+
+pub struct ResolvedModule {
+    /// Absolute, or relative to the root module's folder. It becomes `path.module`.
+    pub dir: PathBuf,
+    pub version: Option<Version>,
+}
+
+/// Gives the values of root variables. It is asked only for those that a module's `source` or `version` reads.
+pub trait VariableSource {
+    /// The value that the user gave, if any, before conversion to the variable's type.
+    fn value(&self, variable: &Variable) -> Result<Option<Value>, Diagnostics>;
+}
+
+/// By default only local modules load, and variables have their default values.
+#[derive(Clone, Copy, Default)]
+pub struct LoadOptions<'a> {
+    pub modules: Option<&'a dyn ModuleResolver>,
+    pub variables: Option<&'a dyn VariableSource>,
+    /// The files of `-imports=FILE`: absolute, or relative to the root module's folder.
+    pub import_files: &'a [PathBuf],
+    /// Also read the root module's `.tfquery.hcl` files, whose `list` blocks join its resources.
+    pub queries: bool,
+}
+
+/// Loads the module in `root` and all that it calls. Spans name files relative to `root`.
+pub fn load(_root: &Path, _options: LoadOptions) -> (Config, Diagnostics) {
+    todo!()
+}
+
+/// Loads the module in `root` without those that it calls, for commands that need only its backend or variables.
+pub fn load_root_module(_root: &Path) -> (Config, Diagnostics) {
+    todo!()
+}
