@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::{Diagnostic, Diagnostics, Expr, Name, ObjectItem, Span};
+use crate::{Diagnostic, Expr, Name, ObjectItem, Span};
 
 #[derive(Clone, Debug)]
 pub struct Attribute {
@@ -37,48 +37,6 @@ impl Block {
     }
 }
 
-/// What may stand in a body. JSON cannot be read without it, since there a block looks like any other value.
-pub trait Schema {
-    fn has_attribute(&self, name: &str) -> bool;
-
-    /// What the labels of this type of block are called, if it may stand here. Where a name is both an attribute and a
-    /// block, native syntax is taken as written and JSON as the attribute.
-    fn block_labels(&self, name: &str) -> Option<&[&str]>;
-
-    /// The attributes that must be set.
-    fn required(&self) -> Vec<&str>;
-
-    /// Every attribute and block type, to suggest a spelling from. Called only after an error.
-    fn names(&self) -> Vec<&str>;
-}
-
-/// A schema written out as lists.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct BodySchema<'a> {
-    pub required: &'a [&'a str],
-    pub optional: &'a [&'a str],
-    /// Each type of block, with the names of its labels.
-    pub blocks: &'a [(&'a str, &'a [&'a str])],
-}
-
-impl Schema for BodySchema<'_> {
-    fn has_attribute(&self, name: &str) -> bool {
-        self.required.contains(&name) || self.optional.contains(&name)
-    }
-
-    fn block_labels(&self, name: &str) -> Option<&[&str]> {
-        self.blocks.iter().find(|(kind, _)| *kind == name).map(|(_, labels)| *labels)
-    }
-
-    fn required(&self) -> Vec<&str> {
-        self.required.to_vec()
-    }
-
-    fn names(&self) -> Vec<&str> {
-        self.required.iter().chain(self.optional).copied().chain(self.blocks.iter().map(|(kind, _)| *kind)).collect()
-    }
-}
-
 /// A body as a schema reads it, in source order. Each block has the number of labels that the schema gave.
 #[derive(Clone, Debug, Default)]
 pub struct Content {
@@ -100,7 +58,7 @@ impl Content {
     }
 
     /// An attribute replaces its namesake, and blocks replace all of their type.
-    fn override_with(&mut self, other: Content) {
+    pub(crate) fn override_with(&mut self, other: Content) {
         fn generated_kind(block: &Block) -> &Name {
             block.labels.first().filter(|_| &*block.kind == "dynamic").unwrap_or(&block.kind)
         }
@@ -128,12 +86,8 @@ struct Node {
 #[derive(Debug)]
 pub(crate) enum Items {
     Native(Content),
-    #[allow(dead_code)]
     Json(Vec<ObjectItem>),
-    Overridden {
-        base: Body,
-        with: Body,
-    },
+    Overridden { base: Body, with: Body },
 }
 
 impl Body {
@@ -156,7 +110,11 @@ impl Body {
         self.with_items(Items::Overridden { base: self.clone(), with: other.clone() })
     }
 
-    fn with_items(&self, items: Items) -> Body {
+    pub(crate) fn items(&self) -> &Items {
+        &self.0.items
+    }
+
+    pub(crate) fn with_items(&self, items: Items) -> Body {
         Self::from_items(items, self.0.span.clone(), self.0.anchor.clone())
     }
 
@@ -185,21 +143,11 @@ impl Body {
             Items::Overridden { base, with } => base.is_empty() && with.is_empty(),
         }
     }
+}
 
-    /// Reads the body. Whatever the schema does not name is an error.
-    pub fn content(&self, schema: &(impl Schema + ?Sized)) -> (Content, Diagnostics) {
-        let _ = (schema, Content::override_with, Diagnostic::error(""));
-        todo!()
-    }
-
-    /// Reads what the schema names, and returns the rest as a body.
-    pub fn partial_content(&self, schema: &(impl Schema + ?Sized)) -> (Content, Body, Diagnostics) {
-        let _ = schema;
-        todo!()
-    }
-
-    /// Reads a body that holds arguments of any name, and no block.
-    pub fn attributes(&self) -> (Vec<Attribute>, Diagnostics) {
-        todo!()
-    }
+pub(crate) fn duplicate_attribute(attribute: &Attribute, earlier: &Span) -> Diagnostic {
+    Diagnostic::error(format!("the argument `{}` is set twice", attribute.name))
+        .at(&attribute.name_span)
+        .related(earlier, "first set here")
+        .help("remove one of the two")
 }

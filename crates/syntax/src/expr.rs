@@ -1,10 +1,10 @@
 //! The tree of an expression. JSON values use the same tree, with one more kind of leaf.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use terrane_value::Value;
 
-use crate::{Diagnostics, Span, Step, Traversal};
+use crate::{JsonString, Span, Step, Traversal};
 
 /// An identifier or a label.
 pub type Name = Arc<str>;
@@ -17,11 +17,21 @@ pub struct Expr(Arc<Node>);
 struct Node {
     kind: ExprKind,
     span: Span,
+    height: usize,
 }
 
 impl Expr {
     pub fn new(kind: ExprKind, span: Span) -> Self {
-        Self(Arc::new(Node { kind, span }))
+        let mut below = 0;
+        // A JSON string is parsed only if somebody reads it as a template.
+        if !matches!(kind, ExprKind::JsonString(_)) {
+            kind.for_each_child(|child| below = child.height().max(below));
+        }
+        Self(Arc::new(Node { kind, span, height: below + 1 }))
+    }
+
+    pub(crate) fn height(&self) -> usize {
+        self.0.height
     }
 
     pub fn literal(value: Value, span: Span) -> Self {
@@ -42,8 +52,14 @@ impl Expr {
     }
 
     /// Calls `visit` on each expression directly inside this one.
-    pub fn for_each_child<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
-        match self.kind() {
+    pub fn for_each_child<'a>(&'a self, visit: impl FnMut(&'a Expr)) {
+        self.kind().for_each_child(visit);
+    }
+}
+
+impl ExprKind {
+    fn for_each_child<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
+        match self {
             ExprKind::Literal(_) | ExprKind::Traversal(_) | ExprKind::BareKey(_) | ExprKind::SplatItem => {}
             ExprKind::Relative { source: inner, .. }
             | ExprKind::Unary { operand: inner, .. }
@@ -155,25 +171,6 @@ impl For {
     /// The expressions that see the loop's variables.
     pub fn inner(&self) -> impl Iterator<Item = &Expr> {
         self.key.iter().chain([&self.value]).chain(&self.condition)
-    }
-}
-
-/// A JSON string, whose meaning depends on who reads it: a template, plain text, a reference or a type.
-#[derive(Debug)]
-pub struct JsonString {
-    pub(crate) text: String,
-    pub(crate) span: Span,
-    pub(crate) template: OnceLock<Result<Expr, Diagnostics>>,
-}
-
-impl JsonString {
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
-    pub fn template(&self) -> Result<&Expr, Diagnostics> {
-        let _ = &self.span;
-        self.template.get_or_init(|| todo!()).as_ref().map_err(Clone::clone)
     }
 }
 

@@ -9,7 +9,7 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use crate::Diagnostic;
 
-pub(crate) const BYTE_ORDER_MARK: &str = "\u{feff}";
+const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 /// A named piece of text: a file, a flag's value, a line typed at the console.
 pub struct SourceFile {
@@ -46,6 +46,10 @@ impl SourceFile {
 
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.name.ends_with(".json")
     }
 
     /// The span of a range of bytes.

@@ -51,7 +51,7 @@ impl Expr {
     /// Reads a JSON string as native syntax, as types and import addresses are written. Anything else stays as it is.
     pub fn to_native(&self) -> Result<Expr, Diagnostics> {
         match self.kind() {
-            ExprKind::JsonString(_) => todo!(),
+            ExprKind::JsonString(string) => string.expression(),
             _ => Ok(self.clone()),
         }
     }
