@@ -1,0 +1,64 @@
+//! The file in which interrupted creates outlive the journal of their run.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::disk::suffixed;
+use crate::{Disk, IntentId, InterruptedCreate, Look, StateError};
+
+const VERSION: u32 = 1;
+
+pub(crate) type Creates = BTreeMap<IntentId, InterruptedCreate>;
+
+#[derive(Serialize, Deserialize)]
+struct File {
+    terrane_interrupted: u32,
+    /// Empty if there was no state yet.
+    lineage: String,
+    creates: Vec<InterruptedCreate>,
+}
+
+fn path_beside(journal: &Path) -> PathBuf {
+    journal.with_extension("interrupted")
+}
+
+pub fn read(disk: &dyn Disk, journal: &Path, lineage: &str) -> Result<Creates, StateError> {
+    let path = path_beside(journal);
+    let Some(bytes) = disk.read(&path).map_err(StateError::during("read the list of interrupted creates"))? else {
+        return Ok(Creates::new());
+    };
+    let Some(file) = serde_json::from_slice(&bytes).ok().filter(|file: &File| file.terrane_interrupted == VERSION)
+    else {
+        return Err(StateError::Journal { path, reason: format!("it is damaged, or not in format {VERSION}") });
+    };
+    let mut creates: Creates = file.creates.into_iter().map(|create| (create.id, create)).collect();
+    if !file.lineage.is_empty() && file.lineage != lineage {
+        creates.values_mut().for_each(doubt);
+    }
+    Ok(creates)
+}
+
+/// Leaves a create to be warned of, but never adopted: under another state, what exists now may be somebody else's.
+pub fn doubt(create: &mut InterruptedCreate) {
+    create.look = Look::NotLooked;
+}
+
+pub fn write(disk: &dyn Disk, journal: &Path, lineage: &str, creates: &Creates) -> io::Result<()> {
+    let path = path_beside(journal);
+    if creates.is_empty() {
+        if !disk.exists(&path)? {
+            return Ok(());
+        }
+        disk.remove(&path)?;
+    } else {
+        let creates = creates.values().cloned().collect();
+        let file = File { terrane_interrupted: VERSION, lineage: lineage.to_owned(), creates };
+        let draft = suffixed(&path, ".new");
+        disk.open(&draft)?.overwrite(&serde_json::to_vec_pretty(&file)?)?;
+        disk.rename(&draft, &path)?;
+    }
+    disk.sync_names_beside(&path)
+}

@@ -1,0 +1,76 @@
+//! What a journal that was left behind means for the stored state. No I/O.
+
+use std::collections::BTreeMap;
+
+use super::interrupted::{self, Creates};
+use super::{Digest, Journal, Record};
+use crate::{Intent, IntentId, InterruptedCreate, State};
+
+/// Why a journal may not be applied.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Misfit {
+    Damaged,
+    OtherLineage,
+    Overtaken,
+}
+
+impl Journal {
+    /// How many of the journal's edits the stored state holds already.
+    pub fn edits_held_by(&self, stored: &State, digest: Option<&Digest>) -> Result<usize, Misfit> {
+        let header = self.header.as_ref().filter(|_| !self.is_damaged).ok_or(Misfit::Damaged)?;
+        let snapshot = self.records.iter().rev().find_map(|record| match record {
+            Record::Saving { digest: saved, edits } if Some(saved) == digest => Some(*edits),
+            _ => None,
+        });
+        let start = (header.digest.as_ref() == digest).then_some(0);
+        snapshot.or(start).ok_or(if stored.lineage == header.lineage {
+            Misfit::Overtaken
+        } else {
+            Misfit::OtherLineage
+        })
+    }
+
+    /// Brings the state up to date as its next serial. Returns the number of edits that this took.
+    pub fn replay(&self, state: &mut State, held: usize) -> usize {
+        let edits: Vec<_> = self.edits().skip(held).collect();
+        if let Some(header) = self.header.as_ref().filter(|_| !edits.is_empty()) {
+            state.lineage = header.lineage.clone();
+            state.serial += 1;
+        }
+        edits.iter().for_each(|edit| state.apply((*edit).clone()));
+        edits.len()
+    }
+
+    /// The intents that no result followed.
+    pub fn in_flight(&self) -> BTreeMap<IntentId, &Intent> {
+        let mut open = BTreeMap::new();
+        for record in &self.records {
+            match record {
+                Record::Intent { id, intent } => open.insert(*id, intent),
+                Record::Result { settles: Some(id), .. } => open.remove(id),
+                _ => None,
+            };
+        }
+        open
+    }
+
+    /// Adds this run's interrupted creates to the earlier ones, and takes out those that it dealt with.
+    pub fn update_interrupted(&self, creates: &mut Creates, fits: bool) {
+        for mut create in self.in_flight().into_iter().filter_map(|(id, intent)| InterruptedCreate::of(id, intent)) {
+            if !fits {
+                interrupted::doubt(&mut create);
+            }
+            creates.insert(create.id, create);
+        }
+        for record in self.records.iter().filter(|_| fits) {
+            let ids = match record {
+                Record::Dismiss { ids } => ids.as_slice(),
+                Record::Result { settles, .. } => settles.as_slice(),
+                _ => &[],
+            };
+            for id in ids {
+                creates.remove(id);
+            }
+        }
+    }
+}

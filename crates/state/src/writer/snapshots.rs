@@ -1,0 +1,111 @@
+//! Storing the whole state, now and then during a run and at its end.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use tokio::sync::oneshot;
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, sleep};
+
+use super::Shared;
+use crate::StateError;
+use crate::disk::blocking;
+use crate::journal::{Digest, Record};
+
+const INTERVAL: Duration = Duration::from_secs(2);
+
+/// The pauses before each further try at a remote store, on top of the retries of its own client.
+const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
+
+/// A local snapshot is due when the journal has grown by this fraction of the last one, which keeps the bytes written
+/// linear. The journal is on the same disk, so these snapshots only serve other programs.
+const LOCAL_GROWTH_DIVISOR: u64 = 4;
+
+/// The task that saves during a run. It also ends when this is dropped.
+pub(super) struct Saver {
+    stop: oneshot::Sender<()>,
+    task: JoinHandle<()>,
+}
+
+impl Saver {
+    pub fn start(shared: Arc<Shared>) -> Self {
+        let (stop, mut stopped) = oneshot::channel();
+        let task = tokio::spawn(async move {
+            let (mut pause, mut due_at) = (INTERVAL, 0);
+            loop {
+                tokio::select! {
+                    biased;
+                    _ = &mut stopped => return,
+                    () = sleep(pause) => {}
+                }
+                let journal_bytes = shared.ledger.lock().queue.bytes;
+                if journal_bytes < due_at {
+                    continue;
+                }
+                let started = Instant::now();
+                match shared.save_persistently().await {
+                    Ok(size) if !shared.storage.store.is_remote() => {
+                        due_at = journal_bytes + size / LOCAL_GROWTH_DIVISOR
+                    }
+                    Ok(_) => {}
+                    Err(error) => shared.ledger.lock().fail(&error),
+                }
+                // A state that is slow to store takes at most a quarter of the time.
+                pause = INTERVAL.max(3 * started.elapsed());
+            }
+        });
+        Self { stop, task }
+    }
+
+    /// Lets a save that is under way end.
+    pub async fn stop(self) {
+        drop(self.stop);
+        self.task.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
+    }
+}
+
+impl Shared {
+    /// Returns the number of bytes stored: none if nothing has changed.
+    pub(super) async fn save_persistently(self: &Arc<Self>) -> Result<u64, StateError> {
+        let mut outcome = self.save().await;
+        if outcome.is_err() && self.storage.store.is_remote() {
+            let _nothing_new = self.gate.write().await;
+            for pause in RETRY_PAUSES {
+                if outcome.is_err() {
+                    sleep(pause).await;
+                    outcome = self.save().await;
+                }
+            }
+        }
+        outcome
+    }
+
+    async fn save(self: &Arc<Self>) -> Result<u64, StateError> {
+        let (state, edits) = {
+            let mut ledger = self.ledger.lock();
+            if ledger.edits == ledger.saved_edits {
+                return Ok(0);
+            }
+            let mut state = ledger.state.clone();
+            (state.lineage, state.serial) = (ledger.lineage.clone(), ledger.next_serial);
+            // A write that reports failure may have landed, so no serial is used twice.
+            ledger.next_serial += 1;
+            (state, ledger.edits)
+        };
+        let serial = state.serial;
+        let (digest, bytes) = blocking(move || {
+            let bytes = Bytes::from(state.encode());
+            (Digest::of(&bytes), bytes)
+        })
+        .await;
+        // If the journal has failed, the store is the one place left for the results.
+        let _ = self.commit(|_| Some(Record::Saving { digest: digest.clone(), edits })).await;
+        let size = bytes.len() as u64;
+        self.storage.store.write(bytes).await?;
+        let mut ledger = self.ledger.lock();
+        (ledger.state.lineage, ledger.state.serial) = (ledger.lineage.clone(), serial);
+        (ledger.digest, ledger.saved_edits) = (Some(digest), edits);
+        Ok(size)
+    }
+}
