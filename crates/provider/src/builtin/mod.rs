@@ -1,0 +1,112 @@
+//! The provider that needs no installing: `terraform_data`, `terraform_remote_state` and three functions.
+
+mod data;
+mod functions;
+mod remote_state;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use terrane_value::{Value, json};
+
+pub use remote_state::RemoteStates;
+
+use crate::{
+    Answer, Applied, ApplyRequest, Capabilities, FunctionError, ImportTarget, MoveRequest, Object, PlanRequest,
+    Planned, ProviderFactory, ProviderReader, ProviderSchema, ProviderWriter, Reports, Stored,
+};
+
+/// It keeps no state, so it is its own instance.
+#[derive(Clone)]
+pub struct BuiltinFactory {
+    schema: Arc<ProviderSchema>,
+    states: Arc<dyn RemoteStates>,
+}
+
+impl BuiltinFactory {
+    pub fn new(states: Arc<dyn RemoteStates>) -> Self {
+        let capabilities = Capabilities { move_resource_state: true, ..Capabilities::default() };
+        let mut schema = ProviderSchema { functions: functions::signatures(), capabilities, ..Default::default() };
+        schema.resources.insert(data::TYPE, data::schema);
+        schema.data_sources.insert(remote_state::TYPE, remote_state::schema);
+        Self { schema: Arc::new(schema), states }
+    }
+}
+
+#[async_trait]
+impl ProviderFactory for BuiltinFactory {
+    async fn schema(&self) -> Result<Arc<ProviderSchema>, Reports> {
+        Ok(self.schema.clone())
+    }
+
+    async fn start(&self) -> Result<Arc<dyn ProviderWriter>, Reports> {
+        Ok(Arc::new(self.clone()))
+    }
+}
+
+#[async_trait]
+impl ProviderReader for BuiltinFactory {
+    fn name(&self) -> &str {
+        "builtin/terraform"
+    }
+
+    fn schema(&self) -> &Arc<ProviderSchema> {
+        &self.schema
+    }
+
+    async fn validate_provider(&self, _: &Value) -> Reports {
+        Reports::new()
+    }
+
+    async fn validate_resource(&self, _: &str, _: &Value) -> Reports {
+        Reports::new()
+    }
+
+    async fn validate_data(&self, _: &str, config: &Value) -> Reports {
+        remote_state::validate(&*self.states, config).err().unwrap_or_default()
+    }
+
+    async fn configure(&self, _: &Value) -> Reports {
+        Reports::new()
+    }
+
+    async fn upgrade_state(&self, type_name: &str, stored: Stored<'_>) -> Answer<Value> {
+        let schema = self.schema.resources.get(type_name).ok_or_else(|| Reports::no_such_type(type_name))?;
+        Reports::new().answer(json::decode(stored.json, schema.ty()).map_err(Reports::unreadable_state)?)
+    }
+
+    async fn upgrade_identity(&self, _: &str, _: Stored<'_>) -> Answer<Option<Value>> {
+        Reports::new().answer(None)
+    }
+
+    async fn read(&self, _: &str, current: &Object, _: Option<&Value>) -> Answer<Option<Object>> {
+        Reports::new().answer(Some(current.clone()))
+    }
+
+    async fn plan(&self, request: PlanRequest<'_>) -> Answer<Planned> {
+        Reports::new().answer(data::plan(&request.prior.value, request.proposed))
+    }
+
+    async fn import(&self, type_name: &str, target: &ImportTarget) -> Answer<Vec<(String, Object)>> {
+        Reports::new().answer(vec![(type_name.to_owned(), data::import(target)?)])
+    }
+
+    async fn move_state(&self, request: MoveRequest<'_>) -> Answer<Object> {
+        Reports::new().answer(data::move_from(request)?)
+    }
+
+    async fn read_data(&self, _: &str, config: &Value, _: Option<&Value>) -> Answer<Value> {
+        Reports::new().answer(remote_state::read(&*self.states, config).await?)
+    }
+
+    async fn call_function(&self, name: &str, arguments: &[Value]) -> Result<Value, FunctionError> {
+        functions::call(name, arguments)
+    }
+}
+
+#[async_trait]
+impl ProviderWriter for BuiltinFactory {
+    async fn apply(&self, request: ApplyRequest<'_>) -> Applied {
+        Applied::Answered { object: data::apply(&request.planned.value), legacy: false, reports: Reports::new() }
+    }
+}
