@@ -1,0 +1,33 @@
+//! What people read.
+
+mod change;
+mod claims;
+mod drift;
+mod events;
+mod layout;
+mod page;
+mod plan;
+mod state;
+
+use std::io::{self, Write};
+
+use page::Page;
+
+/// Writes plans, states and events for people. It holds the text of one object at a time.
+pub struct Printer<'a> {
+    out: &'a mut dyn Write,
+    page: Page,
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(out: &'a mut dyn Write, colour: bool) -> Self {
+        Self { out, page: Page { text: String::new(), colour } }
+    }
+
+    /// Passes on what is on the page.
+    fn flush(&mut self) -> io::Result<()> {
+        let written = self.out.write_all(self.page.text.as_bytes());
+        self.page.text.clear();
+        written
+    }
+}

@@ -1,0 +1,74 @@
+//! Text under construction, with or without colour.
+
+use std::fmt::{Display, Write};
+
+use anstyle::{AnsiColor, Style};
+
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
+pub(crate) const RED: Style = AnsiColor::Red.on_default();
+pub(crate) const YELLOW: Style = AnsiColor::Yellow.on_default();
+pub(crate) const CYAN: Style = AnsiColor::Cyan.on_default();
+pub(crate) const GREY: Style = AnsiColor::BrightBlack.on_default();
+
+pub(crate) struct Page {
+    pub text: String,
+    pub colour: bool,
+}
+
+impl Page {
+    pub(crate) fn put(&mut self, text: impl Display) -> &mut Self {
+        write!(self.text, "{text}").expect("writing to a string cannot fail");
+        self
+    }
+
+    pub(crate) fn line(&mut self, text: impl Display) -> &mut Self {
+        self.put(text).end_line()
+    }
+
+    pub(crate) fn end_line(&mut self) -> &mut Self {
+        self.text.push('\n');
+        self
+    }
+
+    pub(crate) fn paint(&mut self, style: Style, text: impl Display) -> &mut Self {
+        if self.colour { self.put(format_args!("{style}{text}{style:#}")) } else { self.put(text) }
+    }
+
+    pub(crate) fn spaces(&mut self, count: usize) -> &mut Self {
+        self.text.extend(std::iter::repeat_n(' ', count));
+        self
+    }
+
+    /// Text from outside, with its control characters spelled out so that it cannot redraw the terminal.
+    pub(crate) fn foreign(&mut self, text: &str) -> &mut Self {
+        for character in text.chars() {
+            if character.is_control() && character != '\t' {
+                self.text.extend(character.escape_default());
+            } else {
+                self.text.push(character);
+            }
+        }
+        self
+    }
+
+    /// The sign of an action, such as `+` or `-/+`, in a column of its own.
+    pub(crate) fn sign(&mut self, sign: &str) -> &mut Self {
+        self.spaces(3 - sign.len());
+        for character in sign.chars() {
+            match character {
+                '+' => self.paint(GREEN, character),
+                '-' | '.' => self.paint(RED, character),
+                '~' => self.paint(YELLOW, character),
+                '<' | '=' => self.paint(CYAN, character),
+                _ => self.put(character),
+            };
+        }
+        self.spaces(1)
+    }
+}
+
+/// `1 object`, `2 objects`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

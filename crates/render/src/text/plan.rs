@@ -1,0 +1,123 @@
+//! A plan from top to bottom.
+
+use std::io;
+
+use terrane_plan::{Action, Change, Deferred, Mode, OutputChange, Plan};
+use terrane_value::{Marks, Value};
+
+use super::Printer;
+use super::change::sign;
+use super::layout::Layout;
+use super::page::{BOLD, GREEN, RED, YELLOW};
+use crate::diff::Diff;
+use crate::{Schemas, words};
+
+const LEGEND: [(Action, &str); 8] = [
+    (Action::Create, "create"),
+    (Action::Update, "update in-place"),
+    (Action::Delete, "destroy"),
+    (Action::DeleteThenCreate, "destroy and then create replacement"),
+    (Action::CreateThenDelete, "create replacement and then destroy"),
+    (Action::CreateThenForget, "create replacement and then forget"),
+    (Action::Forget, "forget, and keep the object"),
+    (Action::Read, "read (data resources)"),
+];
+
+impl Printer<'_> {
+    /// Everything that a plan holds for people, down to its summary line and its outputs.
+    pub fn plan(&mut self, plan: &Plan, schemas: &Schemas) -> io::Result<()> {
+        let changes = plan.changes.iter().filter(|change| change.does_something());
+        let outputs: Vec<_> = plan.outputs.iter().filter(|output| output.action != Action::NoOp).collect();
+        let has_actions = changes.clone().next().is_some();
+        let has_drift = plan.has_changes() && self.drift(plan, schemas)?;
+        if has_actions {
+            self.actions(changes, plan.errored, schemas)?;
+        }
+        if plan.options.import_only {
+            self.previews(plan, schemas)?;
+            self.claims_left(plan)?;
+        }
+        self.deferred(&plan.deferred)?;
+        if has_actions || !plan.deferred.is_empty() {
+            self.page.end_line().paint(BOLD, "Plan:").spaces(1).line(words::planned(plan.tally()));
+        }
+        self.output_changes(&outputs)?;
+        if plan.errored && !has_actions {
+            self.page.end_line().paint(RED.bold(), "Planning failed.").end_line();
+        } else if !plan.has_changes() {
+            self.page
+                .end_line()
+                .paint(GREEN.bold(), "No changes.")
+                .spaces(1)
+                .paint(BOLD, nothing_to_do(plan))
+                .end_line();
+        } else if !has_actions && !has_drift && plan.deferred.is_empty() {
+            self.page.line("\nApplying this plan only records values in the state: it changes no object.");
+        }
+        self.flush()
+    }
+
+    /// The blocks that are left for a later round, each with its reason.
+    pub fn deferred(&mut self, deferred: &[Deferred]) -> io::Result<()> {
+        if !deferred.is_empty() {
+            self.page.end_line().paint(YELLOW.bold(), "Deferred:").line(" these are left for a later round.\n");
+        }
+        for block in deferred {
+            self.page.subject(&block.address).line(format_args!("is deferred: {}", words::why_deferred(block)));
+            self.flush()?;
+        }
+        self.flush()
+    }
+
+    fn actions<'a>(
+        &mut self,
+        changes: impl Iterator<Item = &'a Change> + Clone,
+        errored: bool,
+        schemas: &Schemas,
+    ) -> io::Result<()> {
+        let used = LEGEND.iter().filter(|(action, _)| changes.clone().any(|change| change.action == *action));
+        for (index, (action, meaning)) in used.enumerate() {
+            if index == 0 {
+                self.page.line("\nThe symbols in this plan:");
+            }
+            self.page.sign(sign(*action)).line(meaning);
+        }
+        self.page.end_line().line(if errored {
+            "terrane had planned the following actions when it met an error:"
+        } else {
+            "terrane will perform the following actions:"
+        });
+        for change in changes {
+            self.page.end_line().planned_change(change, schemas);
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    fn output_changes(&mut self, outputs: &[&OutputChange]) -> io::Result<()> {
+        let Some(width) = outputs.iter().map(|output| output.name.chars().count()).max() else { return Ok(()) };
+        self.page.line("\nChanges to Outputs:");
+        for output in outputs {
+            let diff = Diff::of_values(
+                &hidden_if(output.before_sensitive, &output.before),
+                &hidden_if(output.after_sensitive, &output.after),
+            );
+            Layout::CHANGES.entry(&mut self.page, &output.name, width, &diff);
+            self.flush()?;
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn hidden_if(sensitive: bool, value: &Value) -> Value {
+    value.clone().mark(if sensitive { Marks::SENSITIVE } else { Marks::NONE })
+}
+
+fn nothing_to_do(plan: &Plan) -> &'static str {
+    match plan.options.mode {
+        _ if plan.options.import_only => "There is nothing to import.",
+        Mode::Normal => "Your infrastructure matches the configuration.",
+        Mode::RefreshOnly => "Your infrastructure still matches the configuration.",
+        Mode::Destroy => "No objects need to be destroyed.",
+    }
+}
