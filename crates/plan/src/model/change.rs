@@ -1,0 +1,106 @@
+//! The planned change of one object or output.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use terrane_address::{AbsProviderConfig, AbsResourceInstance, ConfigResource};
+use terrane_state::DeposedKey;
+use terrane_value::{Path, Value};
+
+use super::{Importing, LateClaim};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    NoOp,
+    Create,
+    /// A data source that is read during apply.
+    Read,
+    Update,
+    DeleteThenCreate,
+    CreateThenDelete,
+    /// A replacement under `lifecycle { destroy = false }`.
+    CreateThenForget,
+    Delete,
+    Forget,
+}
+
+impl Action {
+    pub fn replaces(self) -> bool {
+        matches!(self, Self::DeleteThenCreate | Self::CreateThenDelete | Self::CreateThenForget)
+    }
+
+    pub fn creates(self) -> bool {
+        self == Self::Create || self.replaces()
+    }
+
+    pub fn deletes(self) -> bool {
+        matches!(self, Self::Delete | Self::DeleteThenCreate | Self::CreateThenDelete)
+    }
+
+    pub fn forgets(self) -> bool {
+        matches!(self, Self::Forget | Self::CreateThenForget)
+    }
+}
+
+/// Why an action was chosen, where the values alone do not tell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    ReplaceBecauseTainted,
+    ReplaceBecauseCannotUpdate,
+    ReplaceByRequest,
+    ReplaceByTriggers,
+    DeleteBecauseNoResourceConfig,
+    DeleteBecauseWrongRepetition,
+    DeleteBecauseCountIndex,
+    DeleteBecauseEachKey,
+    DeleteBecauseNoModule,
+    DeleteBecauseNoMoveTarget,
+    ReadBecauseConfigUnknown,
+    ReadBecauseDependencyPending,
+    ReadBecauseCheckNested,
+}
+
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub address: AbsResourceInstance,
+    /// Where the object was before this plan's moves, if elsewhere.
+    pub previous_address: Option<AbsResourceInstance>,
+    pub deposed: Option<DeposedKey>,
+    pub provider: AbsProviderConfig,
+    pub action: Action,
+    pub reason: Option<Reason>,
+    /// Null if there is no object. Everything that must not be shown is marked sensitive, here and in `after`.
+    pub before: Value,
+    pub after: Value,
+    pub before_identity: Option<Value>,
+    pub after_identity: Option<Value>,
+    pub replace_paths: Vec<Path>,
+    /// The provider's private data for a planned delete.
+    pub private: Vec<u8>,
+    pub importing: Option<Importing>,
+    /// Set on a create that looks for an existing object first.
+    pub late_claim: Option<LateClaim>,
+    /// The resources that the configuration makes this one depend on, directly or not.
+    pub dependencies: Arc<[ConfigResource]>,
+    pub create_before_destroy: bool,
+}
+
+impl Change {
+    pub fn does_something(&self) -> bool {
+        self.action != Action::NoOp || self.importing.is_some() || self.previous_address.is_some()
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OutputChange {
+    pub name: String,
+    /// `NoOp`, `Create`, `Update` or `Delete`.
+    pub action: Action,
+    /// Unmarked; null if absent.
+    pub before: Value,
+    pub after: Value,
+    pub before_sensitive: bool,
+    pub after_sensitive: bool,
+}
