@@ -199,3 +199,6 @@ fn nesting(wire: wire::Nesting) -> Decoded<Nesting> {
         wire::Nesting::Group => Nesting::Group,
     })
 }
+
+#[cfg(test)]
+mod tests;
