@@ -1,0 +1,10 @@
+//! Modules: fetching their packages, and finding them again.
+
+mod fetch;
+mod git;
+mod install;
+mod manifest;
+mod registry;
+mod source;
+
+pub use manifest::InstalledModules;

@@ -1,0 +1,57 @@
+//! Remote service discovery: from a host's name to the base URL of its registry.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use url::Url;
+
+use super::{Authorization, Network, Page, below};
+use crate::cli_config::normal_host;
+use crate::error::{Failure, Outcome};
+
+pub(super) type Services = BTreeMap<String, Url>;
+
+/// One service of a host, with that host's token.
+pub(crate) struct Service<'a> {
+    network: &'a Network<'a>,
+    base: Url,
+    authorization: Authorization,
+}
+
+impl Service<'_> {
+    pub async fn find(&self, segments: &[&str]) -> Outcome<Option<Page>> {
+        self.network.find(&below(&self.base, segments), &self.authorization).await
+    }
+}
+
+impl Network<'_> {
+    /// The service with an id such as `providers.v1`.
+    pub async fn service(&self, host: &str, id: &str) -> Outcome<Service<'_>> {
+        let services = self.hosts.get(host, self.discover(host)).await?;
+        let absent =
+            || Failure::new(format!("{host} does not offer the service {id}")).help("check the host in `source`");
+        self.service_at(host, services.get(id).ok_or_else(absent)?).await
+    }
+
+    /// The host vouches for the URL of its service, so its token goes there, though never in the clear.
+    pub async fn service_at(&self, host: &str, base: &Url) -> Outcome<Service<'_>> {
+        let is_safe = base.scheme() == "https" || self.config.services.contains_key(&normal_host(host));
+        let authorization = if is_safe { self.authorization(host).await? } else { Authorization::None };
+        Ok(Service { network: self, base: base.clone(), authorization })
+    }
+
+    async fn discover(&self, host: &str) -> Outcome<Arc<Services>> {
+        let url = Url::parse(&format!("https://{host}/.well-known/terraform.json"))
+            .map_err(|error| Failure::new(format!("{host} is no host name: {error}")))?;
+        if let Some(configured) = self.config.services.get(&normal_host(host)) {
+            let resolved = configured.iter().filter_map(|(id, link)| Some((id.clone(), url.join(link).ok()?)));
+            return Ok(Arc::new(resolved.collect()));
+        }
+        let Some(page) = self.find(&url, &self.authorization(host).await?).await? else { return Ok(Arc::default()) };
+        // Some services, such as login.v1, are described by an object.
+        let links: BTreeMap<String, serde_json::Value> = page.json()?;
+        Ok(Arc::new(
+            links.into_iter().filter_map(|(id, link)| Some((id, page.resolve(link.as_str()?).ok()?))).collect(),
+        ))
+    }
+}
