@@ -4,7 +4,9 @@
 //! must not know schemas, states or where modules are downloaded from, and evaluates only constants.
 
 mod declarations;
-mod load;
+mod decode;
+mod files;
+mod loading;
 mod module;
 pub mod moves;
 mod providers;
@@ -15,7 +17,10 @@ mod variables_file;
 mod version;
 
 pub use declarations::*;
-pub use load::{LoadOptions, ModuleRequest, ModuleResolver, ResolvedModule, VariableSource, load, load_root_module};
+pub use loading::{
+    LoadOptions, MAX_MODULE_DEPTH, MAX_MODULES, ModuleRequest, ModuleResolver, ResolvedModule, VariableSource, load,
+    load_root_module,
+};
 pub use module::Module;
 pub use providers::ProviderRequirement;
 pub use removals::Removals;

@@ -24,6 +24,8 @@ pub struct Module {
     pub backend: Option<Backend>,
     /// The names of its files, as spans give them. Empty if the folder holds no configuration.
     pub files: Vec<String>,
+    /// A file could not be read or parsed, so declarations may be missing.
+    pub is_incomplete: bool,
 }
 
 impl Module {

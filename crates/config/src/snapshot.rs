@@ -1,15 +1,39 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
+use terrane_address::ModulePath;
 use terrane_syntax::Diagnostics;
 
 use crate::Config;
 
-/// The text of every file of a configuration, and where each module call led.
+/// The text of every file of a configuration, and where each module call led. It is stored in saved plans.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Snapshot {}
+pub struct Snapshot {
+    /// By the value of `path.module`.
+    pub(crate) folders: BTreeMap<PathBuf, Vec<StoredFile>>,
+    pub(crate) import_files: Vec<StoredFile>,
+    pub(crate) calls: BTreeMap<ModulePath, Destination>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct StoredFile {
+    pub(crate) name: String,
+    pub(crate) text: String,
+}
+
+/// Where a module call leads.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Destination {
+    pub(crate) dir: PathBuf,
+    pub(crate) source: String,
+    pub(crate) version_constraints: Option<String>,
+    pub(crate) version: Option<String>,
+}
 
 impl Snapshot {
     /// Loads the configuration again, reading nothing from disk.
     pub fn load(&self) -> (Config, Diagnostics) {
-        todo!()
+        crate::loading::reload(self)
     }
 }

@@ -1,19 +1,19 @@
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use semver::Version;
 use terrane_address::{ConfigResource, ModulePath};
-use terrane_syntax::{Diagnostics, Span};
+use terrane_syntax::{Diagnostic, Diagnostics, Span};
 
+use crate::loading::Report;
 use crate::{Module, ModuleCall, ResourceConfig, Snapshot, VersionRequirement};
 
 /// A root module and every module that it calls.
 #[derive(Debug)]
 pub struct Config {
     pub(crate) nodes: IndexMap<ModulePath, ModuleNode>,
-    pub(crate) faults: Faults,
+    pub(crate) report: Report,
     pub(crate) snapshot: Snapshot,
 }
 
@@ -34,16 +34,14 @@ pub struct ModuleNode {
     pub version: Option<Version>,
 }
 
-/// The errors of a load, sorted by what they spoil.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Faults {
-    pub(crate) syntax: Diagnostics,
-    pub(crate) by_declaration: HashMap<Span, Diagnostics>,
-}
-
 impl Config {
     pub fn root(&self) -> &ModuleNode {
         &self.nodes[0]
+    }
+
+    /// Whether the root module's folder holds any configuration file.
+    pub fn has_files(&self) -> bool {
+        !self.root().module.files.is_empty()
     }
 
     /// `None` if no such call is declared, or if its module could not be loaded: the call then has an error.
@@ -65,16 +63,21 @@ impl Config {
         self.modules().flat_map(|node| node.module.resources.values().map(move |resource| (node, resource)))
     }
 
-    /// The errors after which declarations may be missing without a trace: files that could not be read or parsed.
-    /// These stop even a command that needs only a part of the configuration.
+    /// The errors after which declarations may be missing without a trace: files that could not be read or parsed,
+    /// and the root module's `terraform` block. These stop even a command that needs only a part of the configuration.
     pub fn syntax_errors(&self) -> &Diagnostics {
-        &self.faults.syntax
+        &self.report.fatal
     }
 
     /// The load errors of the declaration with this `span`. A command that goes on past a failed load must ask this of
     /// each declaration that it uses, since one with errors holds stand-ins for what could not be read.
     pub fn errors_of(&self, declaration: &Span) -> Option<&Diagnostics> {
-        self.faults.by_declaration.get(declaration)
+        self.report.by_declaration.get(declaration)
+    }
+
+    /// Whether `init` should report this diagnostic of the load, rather than leave it to `validate` and `plan`.
+    pub fn concerns_init(&self, diagnostic: &Diagnostic) -> bool {
+        !self.report.after_init.contains(diagnostic)
     }
 
     /// All that was read, from which the same configuration loads again.

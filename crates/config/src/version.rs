@@ -6,7 +6,7 @@ use std::str::FromStr;
 use semver::{BuildMetadata, Prerelease, Version};
 
 /// The version of Terraform whose language is implemented, which `required_version` is checked against.
-pub const LANGUAGE_VERSION: Version = Version::new(1, 15, 0);
+pub const LANGUAGE_VERSION: Version = Version::new(1, 15, 5);
 
 /// Constraints that must all hold. The default is none. Displays in the lock file's normal form.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -45,6 +45,19 @@ const OPERATORS: [(&str, Operator); 7] = [
 ];
 
 impl VersionConstraints {
+    /// Reads a module's `version` or a `required_version`. There, unlike for a provider, `~> 5` has no upper bound.
+    pub fn for_module(text: &str) -> Result<Self, String> {
+        Self::parse(text, Operator::AtLeast)
+    }
+
+    fn parse(text: &str, one_number: Operator) -> Result<Self, String> {
+        let mut constraints =
+            text.split(',').map(|part| Constraint::parse(part, one_number)).collect::<Result<Vec<_>, _>>()?;
+        constraints.sort();
+        constraints.dedup();
+        Ok(Self(constraints))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -81,13 +94,18 @@ impl Constraint {
         }
     }
 
-    fn parse(text: &str) -> Result<Self, String> {
+    /// `one_number` is the meaning of `~>` before a major version alone.
+    fn parse(text: &str, one_number: Operator) -> Result<Self, String> {
         let text = text.trim();
         let written = OPERATORS.iter().find_map(|(symbol, operator)| Some((*operator, text.strip_prefix(symbol)?)));
         let (operator, rest) = written.unwrap_or((Operator::Equal, text));
         let (version, numbers) = parse_numbers(rest.trim_start())
             .ok_or_else(|| format!("`{text}` is not a version, or one of = != > >= < <= ~> followed by a version"))?;
-        let operator = if operator == Operator::SameMinor && numbers < 3 { Operator::SameMajor } else { operator };
+        let operator = match (operator, numbers) {
+            (Operator::SameMinor, 1) => one_number,
+            (Operator::SameMinor, 2) => Operator::SameMajor,
+            _ => operator,
+        };
         Ok(Self { version: Version { build: BuildMetadata::EMPTY, ..version }, operator })
     }
 }
@@ -113,10 +131,7 @@ impl FromStr for VersionConstraints {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let mut constraints = text.split(',').map(Constraint::parse).collect::<Result<Vec<_>, _>>()?;
-        constraints.sort();
-        constraints.dedup();
-        Ok(Self(constraints))
+        Self::parse(text, Operator::SameMajor)
     }
 }
 

@@ -45,6 +45,7 @@ pub struct Output {
     pub ephemeral: bool,
     /// The warning for whoever reads it.
     pub deprecated: Option<String>,
+    pub(crate) deprecated_span: Option<Span>,
     pub depends_on: Vec<Reference>,
     pub preconditions: Vec<CheckRule>,
     pub span: Span,

@@ -1,11 +1,20 @@
 //! Where the objects of a state end up after `moved` blocks, and after `count` is added to a resource or dropped.
 
+mod order;
+mod statement;
+mod store;
+#[cfg(test)]
+mod tests;
+
 use std::collections::HashMap;
 
-use terrane_address::{AbsResourceInstance, ModuleInstance, ModulePath, Target};
-use terrane_syntax::Diagnostics;
+use terrane_address::{AbsResourceInstance, InstanceKey, ModuleInstance, ModulePath};
+use terrane_syntax::{Diagnostic, Diagnostics, Span};
 
-use crate::Config;
+use crate::{Config, Repetition};
+use order::Index;
+use statement::{Endpoint, Segment, Statement};
+use store::Store;
 
 #[derive(Debug, Default)]
 pub struct Outcome {
@@ -17,8 +26,60 @@ pub struct Outcome {
 }
 
 /// Carries out every move on the addresses of a state's resource instances, of every mode.
-pub fn apply<'a>(_config: &Config, _instances: impl IntoIterator<Item = &'a AbsResourceInstance>) -> Outcome {
-    todo!()
+pub fn apply<'a>(config: &Config, instances: impl IntoIterator<Item = &'a AbsResourceInstance>) -> Outcome {
+    let statements = Statement::all(config);
+    let index = Index::new(&statements);
+    let order = match index.order() {
+        Ok(order) => order,
+        Err(cycles) => return Outcome { moved: HashMap::new(), diagnostics: cycles },
+    };
+    let instances: Vec<_> = instances.into_iter().collect();
+    let implied: Vec<_> = instances.iter().filter_map(|instance| implied_move(config, &index, instance)).collect();
+    if implied.is_empty() && statements.is_empty() {
+        return Outcome::default();
+    }
+    let mut store = Store::new(instances);
+    let mut diagnostics = Diagnostics::new();
+    let mut carry_out = |store: &mut Store, from: &Endpoint, to: &Endpoint, span: &Span| {
+        if !store.relocate(from, to) {
+            let warning = Diagnostic::warning(format!("{from} could not be moved to {to}"))
+                .at(span)
+                .detail("The state already holds an object at the new address, so the old one stays where it was.")
+                .help("check that it is not about to be destroyed; `terrane state rm` or `state mv` can make room");
+            diagnostics.push(warning);
+        }
+    };
+    for (from, to, span) in implied {
+        carry_out(&mut store, &from, &to, span);
+    }
+    for statement in order {
+        for holder in store.instances_of(&statement.holder) {
+            let (from, to) = statement.within(&holder);
+            carry_out(&mut store, &from, &to, &statement.span);
+        }
+    }
+    Outcome { moved: store.into_moves(), diagnostics }
+}
+
+/// The only instance of a resource becomes its first when `count` is added, and the reverse, unless a `moved` block
+/// names the resource.
+fn implied_move<'a>(
+    config: &'a Config,
+    index: &Index,
+    instance: &AbsResourceInstance,
+) -> Option<(Endpoint, Endpoint, &'a Span)> {
+    if !matches!(instance.key, InstanceKey::None | InstanceKey::Int(0)) {
+        return None;
+    }
+    let resource = config.resource(&instance.config())?;
+    let key = match (&resource.repetition, &instance.key) {
+        (Repetition::Count(_), InstanceKey::None) => InstanceKey::Int(0),
+        (Repetition::Single, InstanceKey::Int(0)) => InstanceKey::None,
+        _ => return None,
+    };
+    let at =
+        |key| Endpoint { module: instance.module.clone(), last: Segment::Resource(instance.resource.clone()), key };
+    (!index.names(&at(None))).then(|| (at(Some(instance.key.clone())), at(Some(key)), &resource.span))
 }
 
 /// What a plan has learnt by evaluating `count` and `for_each`.
@@ -32,7 +93,51 @@ pub trait Expansion {
 }
 
 /// Refuses moves from something that is still declared, and moves that disagree. Call it after the plan's walk.
-pub fn validate(_config: &Config, _expansion: &dyn Expansion) -> Diagnostics {
-    let _: Option<Target> = None;
-    todo!()
+pub fn validate(config: &Config, expansion: &dyn Expansion) -> Diagnostics {
+    let statements = Statement::all(config);
+    let (mut by_source, mut by_destination) = (HashMap::new(), HashMap::new());
+    let mut errors = Diagnostics::new();
+    for statement in &statements {
+        let holders = match statement.holder.is_root() {
+            true => vec![ModuleInstance::root()],
+            false => expansion.module_instances(&statement.holder),
+        };
+        let mut faults = holders.iter().filter_map(|holder| {
+            let (from, to) = statement.within(holder);
+            let (other_to, to_span) = by_source.entry(from.clone()).or_insert((to.clone(), &statement.span));
+            let (other_from, from_span) = by_destination.entry(to.clone()).or_insert((from.clone(), &statement.span));
+            Some(if from == to {
+                Diagnostic::error(format!("{from} is moved to itself")).help("remove the block")
+            } else if is_declared(config, expansion, &from) {
+                Diagnostic::error(format!("{from} is moved, but it is still declared"))
+                    .help(format!("rename its block to match {to}, or remove this one"))
+            } else if *other_to != to {
+                Diagnostic::error(format!("{from} is moved to both {other_to} and {to}"))
+                    .related(to_span, "the other move")
+                    .help("keep one of the two")
+            } else if *other_from != from {
+                Diagnostic::error(format!("both {other_from} and {from} are moved to {to}"))
+                    .related(from_span, "the other move")
+                    .help("chain them instead, from the oldest name to the next")
+            } else {
+                return None;
+            })
+        });
+        errors.extend(faults.next().map(|error| error.at(&statement.span)));
+    }
+    errors
+}
+
+fn is_declared(config: &Config, expansion: &dyn Expansion, endpoint: &Endpoint) -> bool {
+    let Endpoint { module, last, key } = endpoint;
+    let Some(node) = config.module(&module.path()) else { return false };
+    let module_exists = || module.is_root() || expansion.has_module_instance(module);
+    match (last, key.clone()) {
+        (Segment::Call(name), None) => node.module.calls.contains_key(name) && module_exists(),
+        (Segment::Resource(resource), None) => node.module.resources.contains_key(resource) && module_exists(),
+        (Segment::Call(name), Some(key)) => expansion.has_module_instance(&module.child(name.clone(), key)),
+        (Segment::Resource(resource), Some(key)) => {
+            expansion.has_resource_instance(&resource.absolute(module).instance(key))
+        }
+    }
 }

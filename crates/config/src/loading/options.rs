@@ -1,11 +1,11 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use semver::Version;
 use terrane_address::ModulePath;
 use terrane_syntax::{Diagnostics, Span};
 use terrane_value::Value;
 
-use crate::{Config, Variable, VersionRequirement};
+use crate::{Variable, VersionRequirement};
 
 /// Finds the folder of a module whose source is not a local path.
 pub trait ModuleResolver {
@@ -44,14 +44,4 @@ pub struct LoadOptions<'a> {
     pub import_files: &'a [PathBuf],
     /// Also read the root module's `.tfquery.hcl` files, whose `list` blocks join its resources.
     pub queries: bool,
-}
-
-/// Loads the module in `root` and all that it calls. Spans name files relative to `root`.
-pub fn load(_root: &Path, _options: LoadOptions) -> (Config, Diagnostics) {
-    todo!()
-}
-
-/// Loads the module in `root` without those that it calls, for commands that need only its backend or variables.
-pub fn load_root_module(_root: &Path) -> (Config, Diagnostics) {
-    todo!()
 }

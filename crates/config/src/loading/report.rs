@@ -1,0 +1,53 @@
+use std::collections::{HashMap, HashSet};
+
+use terrane_syntax::{Diagnostic, Diagnostics, Span};
+
+use crate::decode::Decoder;
+
+/// The diagnostics of a load, with the errors sorted by what they spoil.
+#[derive(Debug, Default)]
+pub(crate) struct Report {
+    pub(crate) all: Diagnostics,
+    pub(crate) fatal: Diagnostics,
+    pub(crate) by_declaration: HashMap<Span, Diagnostics>,
+    pub(crate) after_init: HashSet<Diagnostic>,
+}
+
+impl Report {
+    /// For what spoils nothing that is declared.
+    pub(crate) fn loose(&mut self, diagnostics: impl Into<Diagnostics>) {
+        self.all.extend(diagnostics.into());
+    }
+
+    /// For what leaves the meaning of the whole configuration in doubt.
+    pub(crate) fn fatal(&mut self, diagnostics: impl Into<Diagnostics>) {
+        let diagnostics = diagnostics.into();
+        self.fatal.extend(errors(&diagnostics));
+        self.loose(diagnostics);
+    }
+
+    pub(crate) fn blame(&mut self, declaration: &Span, diagnostics: impl Into<Diagnostics>) {
+        let diagnostics = diagnostics.into();
+        if diagnostics.has_errors() {
+            self.by_declaration.entry(declaration.clone()).or_default().extend(errors(&diagnostics));
+        }
+        self.loose(diagnostics);
+    }
+
+    /// For what does not bear on which modules and providers to install.
+    pub(crate) fn blame_after_init(&mut self, declaration: &Span, diagnostic: Diagnostic) {
+        self.after_init.insert(diagnostic.clone());
+        self.blame(declaration, diagnostic);
+    }
+
+    pub(crate) fn decode<T>(&mut self, declaration: &Span, decode: impl FnOnce(&mut Decoder) -> T) -> T {
+        let mut decoder = Decoder::default();
+        let decoded = decode(&mut decoder);
+        self.blame(declaration, decoder.diagnostics);
+        decoded
+    }
+}
+
+fn errors(diagnostics: &Diagnostics) -> impl Iterator<Item = Diagnostic> {
+    diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).cloned()
+}
