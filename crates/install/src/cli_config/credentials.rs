@@ -15,8 +15,8 @@ use crate::{Environment, Platform, files};
 pub(crate) struct Token(String);
 
 impl Token {
-    pub fn authorize(&self, request: reqwest::RequestBuilder) -> reqwest::RequestBuilder {
-        request.bearer_auth(self.0.trim())
+    pub fn reveal(&self) -> &str {
+        self.0.trim()
     }
 }
 

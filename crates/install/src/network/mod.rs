@@ -140,7 +140,7 @@ impl<'a> Network<'a> {
         let client = self.client.get_or_init(client).as_ref().map_err(|why| Setback::Lasting(Failure::new(why)))?;
         let request = match authorization {
             Authorization::None => client.get(url.clone()),
-            Authorization::Bearer(token) => token.authorize(client.get(url.clone())),
+            Authorization::Bearer(token) => client.get(url.clone()).bearer_auth(token.reveal()),
             Authorization::Basic { user, password } => client.get(url.clone()).basic_auth(user, Some(password)),
         };
         let silent = |_| Setback::Passing(Failure::new(format!("{} gave no answer in {timeout:?}", shown(url))), None);

@@ -151,3 +151,7 @@ impl Locks {
 fn pinned<'a>(file: &'a LockFile, provider: &ProviderSource, version: &Version) -> Option<&'a Entry> {
     file.get(provider).filter(|entry| entry.version == *version && !entry.hashes.is_empty())
 }
+
+#[cfg(test)]
+#[path = "locks_tests.rs"]
+mod tests;
