@@ -48,6 +48,18 @@ pub(crate) enum Kind {
     End,
 }
 
+impl Kind {
+    /// 1 for a token that opens a bracket, -1 for one that closes it.
+    pub fn nesting(self) -> isize {
+        use Kind::*;
+        match self {
+            OpenBrace | OpenBracket | OpenParenthesis | OpenInterpolation | OpenDirective => 1,
+            CloseBrace | CloseBracket | CloseParenthesis | CloseSequence => -1,
+            _ => 0,
+        }
+    }
+}
+
 pub(crate) const MINUS: Kind = Kind::Operator(BinaryOperator::Subtract);
 pub(crate) const STAR: Kind = Kind::Operator(BinaryOperator::Multiply);
 
@@ -91,6 +103,16 @@ pub(crate) enum Mode<'a> {
 /// Whether the text could stand unquoted as a name.
 pub fn is_identifier(text: &str) -> bool {
     !text.is_empty() && identifier_length(text) == text.len()
+}
+
+/// Whether a bracket or a heredoc is still open at the end of the text, so that a prompt should ask for more.
+pub fn is_unfinished(text: &str) -> bool {
+    let open = |token: &Token| match token.kind {
+        Kind::OpenHeredoc => 1,
+        Kind::CloseHeredoc => -1,
+        kind => kind.nesting(),
+    };
+    tokens(text, 0, Mode::Code).iter().map(open).sum::<isize>() > 0
 }
 
 fn identifier_length(text: &str) -> usize {

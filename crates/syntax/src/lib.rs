@@ -29,7 +29,7 @@ pub use edit::remove_blocks;
 pub use expr::{BinaryOperator, Call, Expr, ExprKind, For, Name, ObjectItem, UnaryOperator};
 pub use format::format;
 pub use json::JsonString;
-pub use lexer::is_identifier;
+pub use lexer::{is_identifier, is_unfinished};
 pub use limits::{MAX_DEPTH, MAX_SOURCE_BYTES};
 pub use schema::{BodySchema, Schema};
 pub use source::{Position, SourceFile, Span};

@@ -54,7 +54,10 @@ fn snippet<'a>(places: &[(&'a Span, AnnotationKind, Option<&'a str>)]) -> Option
     let first = excerpts.iter().min_by_key(|excerpt| excerpt.first_line)?;
     let (start, end) = (first.lines.start, excerpts.iter().map(|excerpt| excerpt.lines.end).max()?);
     let marks = excerpts.iter().zip(places).map(|(excerpt, (_, kind, label))| excerpt.annotation(*kind, start, *label));
-    Some(Snippet::source(&file.text()[start..end]).path(file.name()).line_start(first.first_line).annotations(marks))
+    // An empty last line has to hold something to count as a line.
+    let lines = Cow::from(&file.text()[start..end]);
+    let lines = if lines.ends_with('\n') { lines + " " } else { lines };
+    Some(Snippet::source(lines).path(file.name()).line_start(first.first_line).annotations(marks))
 }
 
 impl Diagnostic {

@@ -25,14 +25,8 @@ impl<'a> Word<'a> {
         Self { kind, text, spaces: 0 }
     }
 
-    /// 1 for a token that opens a bracket, -1 for one that closes it.
     fn nesting(&self) -> isize {
-        use Kind::*;
-        match self.kind {
-            OpenBrace | OpenBracket | OpenParenthesis | OpenInterpolation | OpenDirective => 1,
-            CloseBrace | CloseBracket | CloseParenthesis | CloseSequence => -1,
-            _ => 0,
-        }
+        self.kind.nesting()
     }
 }
 
@@ -49,5 +43,8 @@ pub fn format(file: &Arc<SourceFile>) -> Result<String, Diagnostics> {
         text.extend(std::iter::repeat_n(' ', word.spaces));
         text.push_str(word.text);
     }
+    // Terraform keeps the blanks after the last token, so `fmt -check` must pass them too.
+    let last_end = tokens.iter().rev().nth(1).map_or(file.content_start(), |token| token.end());
+    text.extend(std::iter::repeat_n(' ', file.text().len() - last_end));
     Ok(text)
 }
