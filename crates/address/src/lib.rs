@@ -10,6 +10,8 @@ mod provider;
 mod reference;
 mod resource;
 mod target;
+#[cfg(test)]
+mod tests;
 mod text;
 
 pub use key::InstanceKey;

@@ -3,8 +3,6 @@
 mod order;
 mod statement;
 mod store;
-#[cfg(test)]
-mod tests;
 
 use std::collections::HashMap;
 
