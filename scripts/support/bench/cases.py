@@ -1,0 +1,136 @@
+"""The work that is measured, and its goals."""
+
+from dataclasses import dataclass, field
+
+STEPS = {
+    "plan": ["plan", "-out=saved.plan"],
+    "apply": ["apply", "saved.plan"],
+    "replan": ["plan", "-detailed-exitcode"],
+    "import-only": ["apply", "-import-only", "-auto-approve"],
+    "validate": ["validate"],
+    "show": ["show"],
+    "output": ["output"],
+    "state list": ["state", "list"],
+}
+CYCLE = ("plan", "apply", "replan")
+LOG_GROUPS = 200
+GROWTH_GOAL = 12
+LATENCY_GOAL = 1.1
+
+AWS = """
+provider "aws" {
+  region                  = "us-east-1"
+  skip_metadata_api_check = true
+}
+"""
+ONE_GROUP = AWS + 'resource "aws_cloudwatch_log_group" "app" { name_prefix = "app" }\n'
+GROUP_IMPORTS = f"""{AWS}
+resource "aws_cloudwatch_log_group" "all" {{
+  count = {LOG_GROUPS}
+  name  = "group-${{count.index}}"
+}}
+import {{
+  for_each = range({LOG_GROUPS})
+  to       = aws_cloudwatch_log_group.all[each.key]
+  id       = "group-${{each.key}}"
+}}
+"""
+# range() stops at 1024.
+KEYS = """
+locals {
+  keys = toset([for pair in setproduct(range(SIZE / 100), range(100)) : tostring(pair[0] * 100 + pair[1])])
+}
+"""
+IMPORTS = """
+resource "random_integer" "port" {
+  for_each = local.keys
+  min      = 0
+  max      = 1000000
+}
+import {
+  for_each = local.keys
+  to       = random_integer.port[each.key]
+  id       = "${each.key},0,1000000"
+}
+"""
+MODULES = """
+module "unit" {
+  source   = "./unit"
+  for_each = local.keys
+  key      = each.key
+}
+"""
+UNIT = """
+variable "key" {}
+resource "null_resource" "a" { triggers = { on = var.key } }
+resource "null_resource" "b" { triggers = { on = null_resource.a.id } }
+resource "null_resource" "c" { triggers = { on = null_resource.b.id } }
+output "id" { value = null_resource.c.id }
+"""
+SLOW_WRITES = """
+resource "time_sleep" "all" {
+  count           = SIZE
+  create_duration = "100ms"
+}
+"""
+SLOW_READS = """
+data "external" "all" {
+  count   = SIZE
+  program = ["sh", "-c", "echo {}; exec sleep 0.1"]
+}
+"""
+
+
+def counted(name: str, trigger: str) -> str:
+    return f'resource "null_resource" "{name}" {{\n  count = SIZE\n  triggers = {{ on = {trigger} }}\n}}\n'
+
+
+def slow_chain(length: int) -> str:
+    link = 'resource "time_sleep" "s{}" {{\n  create_duration = "100ms"\n  depends_on = [{}]\n}}\n'
+    return "".join(link.format(index, f"time_sleep.s{index - 1}" if index else "") for index in range(length))
+
+
+FLAT = counted("a", "count.index")
+PAIRS = FLAT + counted("b", "null_resource.a[count.index].id")
+SPLATS = FLAT + counted("b", "element(null_resource.a[*].id, count.index)")
+GROWING = {"imports": KEYS + IMPORTS, "pairs": PAIRS, "splats": SPLATS, "modules": KEYS + MODULES}
+
+
+@dataclass(frozen=True)
+class Case:
+    title: str
+    text: str
+    size: int = 0
+    steps: tuple[str, ...] = CYCLE
+    # Run first, and not measured.
+    warm_up: tuple[str, ...] = ()
+    # For each step, the least ratio of the cheaper peer's CPU time to ours. Peers run only where there are some.
+    ratios: tuple[float, ...] = ()
+    # The seconds that the provider's calls take at the default -parallelism.
+    shortest: float | None = None
+    megabytes: int | None = 100
+    files: dict[str, str] = field(default_factory=lambda: {"unit/main.tf": UNIT})
+
+
+CASES = {
+    "one_group": Case("One AWS log group", ONE_GROUP, steps=("plan",), warm_up=("plan",), ratios=(8,)),
+    "group_imports": Case(f"{LOG_GROUPS} AWS imports", GROUP_IMPORTS, steps=("plan",), ratios=(5,)),
+    "imports": Case("1,000 imports", KEYS + IMPORTS, 1000, ("plan",), ratios=(4,)),
+    "flat": Case("3,000 instances", FLAT, 3000, ratios=(3, 3, 3)),
+    "pairs": Case("1,000 pairs", PAIRS, 1000, ratios=(12, 20, 5)),
+    "modules": Case("500 module instances", KEYS + MODULES, 500, ratios=(6, 4, 3)),
+    "looking": Case(
+        "One AWS log group",
+        ONE_GROUP + 'output "arn" { value = aws_cloudwatch_log_group.app.arn }',
+        steps=("validate", "show", "output", "state list"),
+        warm_up=("plan", "apply"),
+    ),
+    "slow_writes": Case("500 creates of 100 ms", SLOW_WRITES, 500, ("apply",), ("plan",), shortest=5),
+    "slow_chain": Case("50 creates of 100 ms in a chain", slow_chain(50), 0, ("apply",), ("plan",), shortest=5),
+    "slow_reads": Case("500 reads of 100 ms", SLOW_READS, 500, ("plan",), shortest=5),
+    "import_only": Case("50,000 imports", KEYS + IMPORTS, 50000, ("import-only",), megabytes=500),
+} | {
+    f"growth_{name}_{size}": Case(f"{size:,} {name}", text, size, megabytes=None)
+    for name, text in GROWING.items()
+    for size in (1000, 10000)
+}

@@ -1,0 +1,101 @@
+"""Running one case with one program."""
+
+import contextlib
+import ctypes
+import os
+import resource
+import select
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from .cases import CASES, STEPS
+
+PR_SET_CHILD_SUBREAPER = 36
+SAMPLING_SECONDS = 0.01
+# What terrane sets for its providers by itself.
+LOGS_OFF = {
+    f"TF_LOG_{name}": "off"
+    for name in ("SDK", "SDK_PROTO", "SDK_FRAMEWORK", "SDK_HELPER_SCHEMA", "SDK_MUX")
+    + ("PROVIDER_AWS", "PROVIDER_NULL", "PROVIDER_RANDOM")
+}
+PEERS = "terraform", "tofu"
+QUIET_PEERS = "terraform-quiet", "tofu-quiet"
+
+
+@dataclass(frozen=True)
+class Sample:
+    program: str
+    case: str
+    step: str
+    # Seconds, with the providers'.
+    cpu: float
+    wall: float
+    # Peak resident megabytes: of the program, and of it and its providers together.
+    own_memory: float
+    all_memory: float
+
+
+def peak_megabytes(pid: str) -> float:
+    with contextlib.suppress(OSError):
+        for line in Path(f"/proc/{pid}/status").read_text().splitlines():
+            if line.startswith("VmHWM:"):
+                return int(line.split()[1]) * 1024 / 1e6
+    return 0
+
+
+def children_of(pid: int) -> list[str]:
+    with contextlib.suppress(OSError):
+        return [child for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()]
+    return []
+
+
+def cpu_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def watch(command: list[str], folder: Path, env: dict[str, str]) -> tuple[float, float, float, float]:
+    # Providers that a program leaves behind become our children, so that their time counts too.
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
+    cpu, began, own, whole = cpu_of_children(), time.monotonic(), 0.0, 0.0
+    process = subprocess.Popen(command, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+    with open(os.pidfd_open(process.pid)) as ended:
+        while True:
+            own = max(own, peak_megabytes(str(process.pid)))
+            # A child that has not yet run its own program shows the memory of its parent.
+            whole = max(whole, own + sum(map(peak_megabytes, filter(is_provider, children_of(process.pid)))))
+            if select.select([ended], [], [], SAMPLING_SECONDS)[0]:
+                break
+    wall = time.monotonic() - began
+    if process.wait() != 0:
+        sys.exit(f"`{' '.join(command)}` exited with {process.returncode}")
+    with contextlib.suppress(ChildProcessError):
+        while os.wait():
+            pass
+    return cpu_of_children() - cpu, wall, own, whole
+
+
+def is_provider(pid: str) -> bool:
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/comm").read_text().startswith("terraform-prov")
+    return False
+
+
+def run(program: str, name: str) -> Iterator[Sample]:
+    case = CASES[name]
+    executable = os.environ["TERRANE"] if program == "terrane" else program.removesuffix("-quiet")
+    env = os.environ | {"TF_CLI_ARGS": "-no-color"} | (LOGS_OFF if program in QUIET_PEERS else {})
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        for path, text in (case.files | {"main.tf": case.text.replace("SIZE", str(case.size))}).items():
+            (folder / path).parent.mkdir(exist_ok=True)
+            (folder / path).write_text(text)
+        for arguments in [["init"], *(STEPS[step] for step in case.warm_up)]:
+            watch([executable, *arguments], folder, env)
+        for step in case.steps:
+            yield Sample(program, name, step, *watch([executable, *STEPS[step]], folder, env))

@@ -1,0 +1,133 @@
+"""Samples as tables and a chart, with the goals that they miss."""
+
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from .cases import CASES, CYCLE, GROWING, GROWTH_GOAL, LATENCY_GOAL, Case
+from .measure import PEERS, QUIET_PEERS, Sample
+
+Row = tuple[str, str]
+
+
+def table(title: str, header: list[str], rows: Iterable[list[str]]) -> str:
+    lines = [f"| {' | '.join(cells)} |" for cells in [header, ["---"] * len(header), *rows]]
+    return f"### {title}\n\n" + "\n".join(lines) + "\n\n" if len(lines) > 2 else ""
+
+
+def label(row: Row) -> str:
+    return f"{CASES[row[0]].title}: {row[1]}"
+
+
+class Report:
+    def __init__(self, samples: list[Sample]) -> None:
+        self.samples: dict[tuple[Row, str], list[Sample]] = defaultdict(list)
+        for sample in samples:
+            self.samples[(sample.case, sample.step), sample.program].append(sample)
+        self.shortfalls: list[str] = []
+
+    def rows(self) -> Iterator[tuple[Row, Case]]:
+        every = (((name, step), case) for name, case in CASES.items() for step in case.steps)
+        return ((row, case) for row, case in every if self.samples[row, "terrane"])
+
+    def compared(self) -> list[Row]:
+        return [row for row, _ in self.rows() if self.least(row, PEERS, "cpu")]
+
+    def values(self, row: Row, program: str, figure: str) -> list[float]:
+        return [getattr(sample, figure) for sample in self.samples[row, program]]
+
+    def ours(self, row: Row, figure: str) -> float:
+        return statistics.median(self.values(row, "terrane", figure))
+
+    def least(self, row: Row, programs: Iterable[str], figure: str) -> float:
+        """The median of the best of these programs, or zero if none was run."""
+        found = filter(None, (self.values(row, program, figure) for program in programs))
+        return min(map(statistics.median, found), default=0)
+
+    def cell(self, row: Row, program: str, figure: str) -> str:
+        """The median, and half the range as a share of it."""
+        if not (values := self.values(row, program, figure)):
+            return ""
+        median = statistics.median(values)
+        if "memory" in figure:
+            return f"{median:.0f}"
+        spread = f" ±{(max(values) - min(values)) / 2 / median:.0%}" if len(values) > 1 else ""
+        return f"{median:.{2 if median < 10 else 1}f}{spread}"
+
+    def judged(self, text: str, met: bool, goal: str) -> str:
+        if not met:
+            self.shortfalls.append(f"{goal}: {text}")
+        return text if met else f"**{text}** (short)"
+
+    def own_memory(self, row: Row) -> str:
+        limit = CASES[row[0]].megabytes
+        met = limit is None or self.ours(row, "own_memory") < limit
+        return self.judged(self.cell(row, "terrane", "own_memory"), met, f"memory of {label(row)}")
+
+    def cpu_row(self, row: Row) -> list[str]:
+        case = CASES[row[0]]
+        goal = case.ratios[case.steps.index(row[1])]
+        ratio, quiet = (self.least(row, peers, "cpu") / self.ours(row, "cpu") for peers in (PEERS, QUIET_PEERS))
+        times = [self.cell(row, program, "cpu") for program in ("terrane", *PEERS)]
+        judged = self.judged(f"{ratio:.1f}×", ratio >= goal, f"CPU time of {label(row)}")
+        return [label(row), *times, judged, f"{goal}×", f"{quiet:.1f}×" if quiet else ""]
+
+    def wall_row(self, row: Row) -> list[str]:
+        met = self.ours(row, "wall") <= self.least(row, PEERS, "wall")
+        ours = self.judged(self.cell(row, "terrane", "wall"), met, f"wall time of {label(row)}")
+        return [label(row), ours, *(self.cell(row, peer, "wall") for peer in PEERS)]
+
+    def memory_row(self, row: Row) -> list[str]:
+        own = [self.own_memory(row), *(self.cell(row, peer, "own_memory") for peer in PEERS)]
+        whole = [self.cell(row, program, "all_memory") for program in ("terrane", *PEERS)]
+        return [label(row), *(f"{a} ({b})" if b else "" for a, b in zip(own, whole, strict=True))]
+
+    def alone_row(self, row: Row) -> list[str]:
+        wall = self.cell(row, "terrane", "wall")
+        if shortest := CASES[row[0]].shortest:
+            ratio = self.ours(row, "wall") / shortest
+            wall += ", " + self.judged(f"{ratio - 1:.0%} over {shortest}", ratio <= LATENCY_GOAL, label(row))
+        return [label(row), self.cell(row, "terrane", "cpu"), wall, self.own_memory(row)]
+
+    def growth_rows(self) -> Iterator[list[str]]:
+        for name in GROWING:
+            cycles = [[(f"growth_{name}_{size}", step) for step in CYCLE] for size in (1000, 10000)]
+            if all(self.samples[row, "terrane"] for cycle in cycles for row in cycle):
+                small, large = (sum(self.ours(row, "cpu") for row in cycle) for cycle in cycles)
+                judged = self.judged(f"{large / small:.1f}×", large / small <= GROWTH_GOAL, f"growth of {name}")
+                memory = max(self.ours(row, "own_memory") for row in cycles[1])
+                yield [name, f"{small:.2f}", f"{large:.2f}", judged, f"{memory:.0f}"]
+
+    def tables(self) -> str:
+        programs = ["Work", "terrane", "Terraform", "OpenTofu"]
+        compared = self.compared()
+        alone = [row for row, _ in self.rows() if row not in compared and not row[0].startswith("growth")]
+        cpu_header = [*programs, "Ratio", "Goal", "Ratio, peers' logs off"]
+        text = table("CPU seconds, providers included", cpu_header, map(self.cpu_row, compared))
+        text += table("Wall seconds", programs, map(self.wall_row, compared))
+        text += table("Peak megabytes (with providers)", programs, map(self.memory_row, compared))
+        text += table("terrane alone", ["Work", "CPU seconds", "Wall seconds", "Peak MB"], map(self.alone_row, alone))
+        growth_header = ["Work", "1,000", "10,000", f"Growth (goal {GROWTH_GOAL}×)", "Peak MB at 10,000"]
+        text += table("CPU seconds of plan, apply and replan, by size", growth_header, self.growth_rows())
+        return text + ("\n".join(f"Short: {goal}" for goal in self.shortfalls) or "Every goal measured is met.")
+
+    def chart(self) -> str:
+        """Bars of CPU time, each row scaled to the cheaper peer."""
+        series = [("cheaper peer", PEERS, "#8c959f"), ("logs off", QUIET_PEERS, "#c8d1da")]
+        bars = [*series, ("terrane", ("terrane",), "#0969da")]
+        left, width, height, rows = 230, 440, 46, self.compared()
+        shapes = []
+        for place, (name, _, colour) in enumerate(bars):
+            shapes.append(f'<rect x="{left + 130 * place}" y="10" width="11" height="11" fill="{colour}"/>')
+            shapes.append(f'<text x="{left + 130 * place + 16}" y="20">{name}</text>')
+        for index, row in enumerate(rows):
+            top = 36 + index * height
+            shapes.append(f'<text x="{left - 8}" y="{top + 22}" text-anchor="end">{label(row)}</text>')
+            for place, (_, programs, colour) in enumerate(bars):
+                if cpu := self.least(row, programs, "cpu"):
+                    length, y = width * cpu / self.least(row, PEERS, "cpu"), top + 12 * place
+                    shapes.append(f'<rect x="{left}" y="{y}" width="{length:.1f}" height="11" fill="{colour}"/>')
+                    shapes.append(f'<text x="{left + length + 4:.1f}" y="{y + 10}" font-size="10">{cpu:.2f} s</text>')
+        size = f'width="{left + width + 90}" height="{40 + len(rows) * height}"'
+        opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
+        return "\n".join([opening, '<rect width="100%" height="100%" fill="#fff"/>', *shapes, "</svg>\n"])
