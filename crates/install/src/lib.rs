@@ -21,7 +21,7 @@ use std::path::PathBuf;
 pub use cli_config::{CliConfig, Location};
 pub use environment::Environment;
 pub use events::{Event, Trust};
-pub use modules::InstalledModules;
+pub use modules::{Fetch, InstalledModules};
 pub use platform::Platform;
 pub use providers::{InstalledProvider, InstalledProviders, LockOptions, Needs, ProviderOptions};
 

@@ -24,6 +24,15 @@ use crate::error::{Failure, Outcome};
 use crate::providers::Locks;
 use crate::{Event, Installer, PARALLEL_DOWNLOADS, files};
 
+/// Which modules to fetch.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fetch {
+    Nothing,
+    /// Those that are not installed, or are no longer what their call asks for.
+    Missing,
+    All,
+}
+
 /// A call whose module has to be fetched.
 struct Call {
     path: ModulePath,
@@ -37,7 +46,7 @@ type Wanted = BTreeMap<(String, String), (VersionConstraints, Vec<Call>)>;
 /// Resolves what is installed, and notes what is not.
 struct Scout {
     installed: InstalledModules,
-    upgrade: bool,
+    fetch: Fetch,
     /// How the fetches of this run ended.
     attempts: BTreeMap<ModulePath, Result<(), Diagnostic>>,
     wanted: RefCell<Wanted>,
@@ -45,13 +54,23 @@ struct Scout {
 
 impl ModuleResolver for Scout {
     fn resolve(&self, request: &ModuleRequest) -> Result<ResolvedModule, Diagnostics> {
+        if self.fetch == Fetch::Nothing {
+            return self.installed.resolve(request);
+        }
         let source = source_of(request)?;
         if let Some(attempt) = self.attempts.get(request.path) {
             attempt.clone()?;
             return self.installed.resolve(request);
         }
-        if let Some(module) = self.installed.find(request, &source).ok().filter(|_| !self.upgrade) {
+        if let Some(module) = self.installed.find(request, &source).ok().filter(|_| self.fetch != Fetch::All) {
             return Ok(module);
+        }
+        // Once may be another release of itself; twice is a loop, which would be fetched for ever.
+        let callers = std::iter::successors(Some(request.path.clone()), |path| Some(path.parent()?.0)).skip(1);
+        let is_same = |path: &ModulePath| self.installed.find(&ModuleRequest { path, ..*request }, &source).is_ok();
+        if callers.filter(is_same).count() > 1 {
+            let error = Diagnostic::error("this module calls itself without end").at(request.source_span);
+            return Err(error.help("call another module, or another version of this one").into());
         }
         let package = Source { package: source.package.clone(), subfolder: String::new() }.recorded(TERRAFORM_REGISTRY);
         let constraints = request.version.map(|version| version.constraints.clone()).unwrap_or_default();
@@ -73,14 +92,15 @@ struct Fetched {
 
 impl Installer<'_> {
     /// Installs every module that the configuration calls, and returns the configuration loaded with them.
-    pub async fn modules(&self, options: LoadOptions<'_>, upgrade: bool) -> (Config, Diagnostics) {
+    pub async fn modules(&self, options: LoadOptions<'_>, fetch: Fetch) -> (Config, Diagnostics) {
         let installed = self.project.modules().unwrap_or_else(|_| InstalledModules::new(self.project, Vec::new()));
-        let mut scout = Scout { installed, upgrade, attempts: BTreeMap::new(), wanted: RefCell::default() };
+        let mut scout = Scout { installed, fetch, attempts: BTreeMap::new(), wanted: RefCell::default() };
         loop {
             let (config, mut diagnostics) =
                 terrane_config::load(&self.project.root_dir, LoadOptions { modules: Some(&scout), ..options });
             let wanted = scout.wanted.take();
             if wanted.is_empty() {
+                diagnostics.retain(|diagnostic| config.concerns_init(diagnostic));
                 diagnostics.extend(config.modules().filter_map(|module| self.escape(&config, module)));
                 let recorded = self.record_tree(&config, scout.installed, !diagnostics.has_errors());
                 diagnostics.collect(

@@ -7,4 +7,5 @@ mod manifest;
 mod registry;
 mod source;
 
+pub use install::Fetch;
 pub use manifest::InstalledModules;

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use terrane_install::Installer;
+use terrane_install::{Fetch, Installer};
 
 use super::init::{install_modules, reporter};
 use crate::context::{Context, Outcome};
@@ -20,6 +20,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
     let (project, report) = (context.project(), reporter(&context.ui));
     let installer = Installer::new(&project, context.cli_config()?, &report)?;
     let variables = Variables::read(context, &arguments.variables, false)?;
-    install_modules(context, &installer, &variables, arguments.update).await?;
+    install_modules(context, &installer, &variables, if arguments.update { Fetch::All } else { Fetch::Missing })
+        .await?;
     Ok(ExitCode::SUCCESS)
 }

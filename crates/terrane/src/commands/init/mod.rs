@@ -7,13 +7,13 @@ use std::process::ExitCode;
 use clap::ArgAction;
 use terrane_address::ProviderSource;
 use terrane_config::{Config, LoadOptions};
-use terrane_install::{Installer, Needs, ProviderOptions};
+use terrane_install::{Fetch, Installer, Needs, ProviderOptions};
 use terrane_syntax::{Diagnostic, Diagnostics};
 
 pub use self::progress::reporter;
 use crate::backend::{self, InitArguments, LockArguments, Selected, StateFileArguments};
 use crate::context::{Context, Outcome};
-use crate::session::{self, Loading, VariableArguments, Variables};
+use crate::session::{VariableArguments, Variables};
 use crate::ui::InputArguments;
 
 #[derive(clap::Args)]
@@ -84,11 +84,12 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
     }
 
     let variables = Variables::read(context, &arguments.variables, false)?;
-    let config = if arguments.get {
-        install_modules(context, &installer, &variables, arguments.upgrade).await?.into()
-    } else {
-        session::load_config(context, &variables, &Loading::default())?
+    let fetch = match (arguments.get, arguments.upgrade) {
+        (false, _) => Fetch::Nothing,
+        (true, false) => Fetch::Missing,
+        (true, true) => Fetch::All,
     };
+    let config = install_modules(context, &installer, &variables, fetch).await?;
     if !config.has_files() {
         announce(
             context,
@@ -135,10 +136,10 @@ pub async fn install_modules(
     context: &Context,
     installer: &Installer<'_>,
     variables: &Variables,
-    upgrade: bool,
+    fetch: Fetch,
 ) -> Result<Config, Diagnostics> {
     let options = LoadOptions { variables: Some(variables), ..LoadOptions::default() };
-    let (config, diagnostics) = unless_stopped(context, installer.modules(options, upgrade)).await?;
+    let (config, diagnostics) = unless_stopped(context, installer.modules(options, fetch)).await?;
     context.ui.warn_or_fail(diagnostics)?;
     Ok(config)
 }
