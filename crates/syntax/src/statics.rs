@@ -12,6 +12,10 @@ impl Expr {
             ExprKind::Literal(_) if matches!(self.span().text(), "null" | "true" | "false") => {
                 Some(Traversal { root: self.span().text().into(), root_span: self.span().clone(), steps: Vec::new() })
             }
+            // `null.west` names a configuration of the provider `null`.
+            ExprKind::Relative { source, steps } if matches!(source.kind(), ExprKind::Literal(_)) => {
+                Some(Traversal { steps: steps.clone(), ..source.as_traversal()? })
+            }
             ExprKind::JsonString(_) => self.to_native().ok()?.as_traversal(),
             _ => None,
         }

@@ -88,7 +88,8 @@ fn references_leave_out_what_a_for_binds() {
 #[test]
 fn an_address_holds_only_literal_steps() {
     assert_eq!(parse_traversal(&native(r#"a.b["c"].d[0]"#)).unwrap().steps.len(), 4);
-    for wrong in ["a[b]", "a[*]", "f(a)", "a b", ""] {
+    assert_eq!(&*parse_traversal(&native("null.west")).unwrap().root, "null");
+    for wrong in ["\"a\".b", "a[b]", "a[*]", "f(a)", "a b", ""] {
         assert!(parse_traversal(&native(wrong)).is_err(), "{wrong}");
     }
 }
