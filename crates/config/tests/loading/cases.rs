@@ -1,5 +1,5 @@
 //! Configurations that load, and ones that are refused at exactly the lines marked `# here`. Where Terraform names a
-//! line, that is the one marked: `tests/e2e/test_static_refusals.py` holds these files against it.
+//! line, that is the one marked: `tests/e2e/confirm_loader_cases.py` holds these files against it.
 
 use std::collections::BTreeSet;
 
