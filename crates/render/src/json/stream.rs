@@ -204,7 +204,8 @@ impl<'a> EventStream<'a> {
         self.info(&format!("{family}_{phase}"), format!("{address}: {news}"), json!({"hook": hook}))
     }
 
-    fn info(&mut self, kind: &str, message: String, fields: Json) -> io::Result<()> {
+    /// An event of any type. `fields` must be an object.
+    pub fn info(&mut self, kind: &str, message: String, fields: Json) -> io::Result<()> {
         self.line("info", kind, message, fields)
     }
 
