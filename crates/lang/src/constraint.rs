@@ -43,14 +43,6 @@ impl TypeConstraint {
         }
     }
 
-    pub(crate) fn parse_without_defaults(expr: &Expr) -> Result<Type, Diagnostics> {
-        let constraint = Self::read(expr, 0)?;
-        if constraint.members.is_empty() {
-            return Ok(constraint.ty);
-        }
-        Err(invalid(expr, "an optional attribute cannot have a default here").into())
-    }
-
     /// Fills in the defaults, and converts to the type.
     pub fn convert(&self, value: &Value) -> Result<Value, ValueError> {
         convert(&self.apply_defaults(value), &self.ty)
@@ -104,7 +96,8 @@ impl TypeConstraint {
         Self { ty, members: if has_defaults { members } else { Vec::new() }, default: None }
     }
 
-    fn read(expr: &Expr, depth: usize) -> Result<Self, Diagnostics> {
+    /// Reads a type that is `depth` levels inside another.
+    pub(crate) fn read(expr: &Expr, depth: usize) -> Result<Self, Diagnostics> {
         let ExprKind::Call(call) = expr.kind() else { return Ok(keyword(expr)?.into()) };
         if depth >= MAX_DEPTH {
             return Err(invalid(expr, format!("types may be nested {MAX_DEPTH} levels deep")).into());

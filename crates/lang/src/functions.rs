@@ -1,7 +1,25 @@
 //! The built-in functions, one module to a family, and what a call needs from its surroundings.
 
+mod charsets;
+mod conversion;
+mod crypto;
 mod definition;
+mod encoding;
 mod error;
+mod files;
+mod format;
+mod gzip;
+mod lists;
+mod maps;
+mod network;
+mod numeric;
+mod paths;
+mod regex;
+mod search;
+mod sets;
+mod strings;
+mod time;
+mod yaml;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
@@ -12,7 +30,25 @@ use rustc_hash::FxHashMap;
 use terrane_value::Value;
 
 static BUILT_IN: LazyLock<FxHashMap<&str, Function>> = LazyLock::new(|| {
-    let families: [fn() -> Vec<Function>; 0] = [];
+    let families = [
+        charsets::functions,
+        conversion::functions,
+        crypto::functions,
+        encoding::functions,
+        files::functions,
+        format::functions,
+        lists::functions,
+        maps::functions,
+        network::functions,
+        numeric::functions,
+        paths::functions,
+        regex::functions,
+        search::functions,
+        sets::functions,
+        strings::functions,
+        time::functions,
+        yaml::functions,
+    ];
     families.iter().flat_map(|family| family()).map(|function| (function.name, function)).collect()
 });
 

@@ -28,7 +28,7 @@ pub use marks::Marks;
 pub use number::{Number, NumberError};
 pub use path::{Path, Step};
 pub use refinements::{Bound, Refinements};
-pub use set_order::{is_printable, write_quoted};
+pub use set_order::{is_printable, sort_text, write_quoted};
 pub use types::{ObjectType, TupleType, Type};
 pub use unify::unify;
 pub use value::{Entries, Name, Value, View, normalize};

@@ -47,8 +47,8 @@ fn compare_leaves(a: &Value, b: &Value) -> Ordering {
     }
 }
 
-/// Structures sort by the bytes of a text made from them.
-fn sort_text(value: &Value) -> String {
+/// The text by whose bytes a structure sorts, and of which Terraform takes its hash. It is empty for a primitive.
+pub fn sort_text(value: &Value) -> String {
     let mut text = String::new();
     if value.composite().is_some() {
         write_value(&mut text, value);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use terrane_syntax::{Call, Diagnostic, Expr, SourceFile, parse_template};
-use terrane_value::{Entries, Type, Value, convert};
+use terrane_value::{Entries, Type, Value};
 
 use super::Evaluator;
 use crate::functions::Special;
@@ -26,8 +26,10 @@ impl Evaluator {
             (Special::Can, _) => Err(CallError::new("it takes one argument")),
             (Special::Convert, [value, ty]) => {
                 let value = self.value(value, scope);
-                match TypeConstraint::parse_without_defaults(ty) {
-                    Ok(ty) => convert(&value, &ty).map_err(|error| CallError::argument(0, error.to_string())),
+                match TypeConstraint::read(ty, 0) {
+                    Ok(constraint) => {
+                        constraint.convert(&value).map_err(|error| CallError::argument(0, error.to_string()))
+                    }
                     Err(errors) => Ok(self.report_all(errors)),
                 }
             }

@@ -196,6 +196,25 @@ impl Arguments<'_> {
         strings.ok_or_else(|| CallError::argument(position, "its elements must not be null"))
     }
 
+    /// The elements of a list, a set or a tuple.
+    pub(super) fn sequence(&self, position: usize) -> Outcome<&[Value]> {
+        self[position].elements().ok_or_else(|| self.wrong_type(position, "a list, a set or a tuple"))
+    }
+
+    /// Requires a list or a tuple, known or not.
+    pub(super) fn check_ordered(&self, position: usize) -> Outcome<()> {
+        let error = || self.wrong_type(position, "a list or a tuple");
+        match self[position].ty() {
+            Type::List(_) | Type::Tuple(_) => Ok(()),
+            Type::Set(_) => Err(error().help("a set has no order; give it one with `tolist` or `sort`")),
+            _ => Err(error()),
+        }
+    }
+
+    pub(super) fn wrong_type(&self, position: usize, wanted: &str) -> CallError {
+        CallError::argument(position, format!("{wanted} is required, not {}", self[position].ty()))
+    }
+
     pub(super) fn wholly_known(&self) -> bool {
         self.iter().all(Value::is_wholly_known)
     }
