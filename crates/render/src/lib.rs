@@ -6,6 +6,8 @@
 mod diff;
 pub mod json;
 mod objects;
+#[cfg(test)]
+mod tests;
 mod text;
 mod words;
 

@@ -70,7 +70,7 @@ pub(crate) fn applied(Tally { imported, added, changed, destroyed, .. }: Tally, 
     format!("Apply complete! Resources: {imports}{added} added, {changed} changed, {destroyed} destroyed.")
 }
 
-pub(crate) fn why_deferred(Deferred { address, reason, cause }: &Deferred) -> String {
+pub(crate) fn why_deferred(Deferred { address, reason, cause, .. }: &Deferred) -> String {
     match reason {
         DeferralReason::UnknownInstances if cause == address => "its count or for_each is not known yet".to_owned(),
         DeferralReason::UnknownInstances => format!("the count or for_each of {cause} is not known yet"),

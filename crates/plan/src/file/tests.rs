@@ -11,24 +11,8 @@ use super::*;
 use crate::*;
 
 fn change(address: &str, action: Action, before: Value, after: Value) -> Change {
-    Change {
-        address: address.parse().unwrap(),
-        previous_address: None,
-        deposed: None,
-        provider: r#"provider["registry.terraform.io/hashicorp/aws"].west"#.parse().unwrap(),
-        action,
-        reason: None,
-        before,
-        after,
-        before_identity: None,
-        after_identity: None,
-        replace_paths: Vec::new(),
-        private: Vec::new(),
-        importing: None,
-        late_claim: None,
-        dependencies: Arc::default(),
-        create_before_destroy: false,
-    }
+    let provider = r#"provider["registry.terraform.io/hashicorp/aws"].west"#.parse().unwrap();
+    Change { action, after, ..Change::none(address.parse().unwrap(), provider, before) }
 }
 
 fn object(id: Value) -> Value {
@@ -92,7 +76,12 @@ fn sample() -> (Plan, Origin) {
             preview: Some(preview),
             left: Some(LeftBecause::Ambiguous(vec!["vpc-1".into(), "vpc-2".into()])),
         }],
-        deferred: vec![Deferred { address: "a.b".into(), reason: DeferralReason::Dependency, cause: "c.d".into() }],
+        deferred: vec![Deferred {
+            address: "a.b".into(),
+            block: "a.b".parse().unwrap(),
+            reason: DeferralReason::Dependency,
+            cause: "c.d".into(),
+        }],
         checks: vec![CheckResult {
             object_kind: CheckKind::Check,
             config_addr: "check.up".into(),

@@ -1,6 +1,7 @@
 //! The changes of a plan: of objects, of outputs, and those that are deferred.
 
 use serde_json::json;
+use terrane_address::Resource;
 use terrane_plan::{Action, Change, DeferralReason, Deferred, Importing, OutputChange};
 
 use super::modules::describe;
@@ -86,5 +87,7 @@ pub(super) fn deferred(deferred: &Deferred) -> serde_json::Value {
         DeferralReason::Dependency => "deferred_prereq",
         DeferralReason::ChangedByAdoption => "changed_by_adoption",
     };
-    json!({"reason": reason, "cause": deferred.cause, "resource_change": {"address": deferred.address}})
+    let Resource { mode, type_name, name } = &deferred.block.resource;
+    let change = json!({"address": deferred.address, "mode": mode, "type": type_name, "name": name});
+    json!({"reason": reason, "cause": deferred.cause, "resource_change": change})
 }

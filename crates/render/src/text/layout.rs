@@ -8,6 +8,8 @@ use crate::diff::{Blocks, Diff, Remarked, Shape, Verb};
 
 /// Attributes that tell which object this is, and so are shown even when they stay the same.
 const TELLING: [&str; 3] = ["id", "name", "tags"];
+/// Values line up after the longest name, but one enormous key must not pad every other line.
+const WIDEST_NAME: usize = 200;
 
 /// Where on the page a difference stands, and how much of it is shown.
 #[derive(Clone, Copy)]
@@ -48,6 +50,7 @@ impl Layout {
 
     /// Writes `name = value` on lines of its own, with the name padded to `width`.
     pub(crate) fn entry(self, page: &mut Page, name: &str, width: usize, diff: &Diff) {
+        let width = width.min(WIDEST_NAME);
         self.sensitivity_warning(page, diff);
         self.start(page, diff.verb).put(format_args!("{name:width$} = "));
         self.value(page, diff);
@@ -190,7 +193,7 @@ impl Layout {
         let is_attribute = noun == "attribute";
         let label = |name: &str| if is_attribute && is_identifier(name) { name.to_owned() } else { quoted(name) };
         let labels: Vec<_> = entries.iter().map(|(name, _)| label(name)).collect();
-        let width = labels.iter().map(|label| label.chars().count()).max().unwrap_or(0).min(MAX_WIDTH);
+        let width = labels.iter().map(|label| label.chars().count()).max().unwrap_or(0);
         let mut hidden = 0;
         for ((name, diff), label) in entries.iter().zip(&labels) {
             let layout = self.whole_if(is_attribute && TELLING.contains(&&**name));
@@ -241,9 +244,6 @@ impl Layout {
         }
     }
 }
-
-/// One very long key must not push every other value off the screen.
-const MAX_WIDTH: usize = 200;
 
 fn quoted(text: &str) -> String {
     let mut quoted = String::new();
