@@ -19,6 +19,11 @@ pub enum Event {
         call: String,
         folder: PathBuf,
     },
+    /// Only for a package that has to be downloaded.
+    FetchingProvider {
+        provider: ProviderSource,
+        version: Version,
+    },
     /// The provider is in place already, and matches the lock file.
     ProviderKept {
         provider: ProviderSource,

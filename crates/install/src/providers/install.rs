@@ -12,7 +12,7 @@ use super::lock_file::Hashes;
 use super::locks::{Build, Locks, SHARED_FILE};
 use super::package::Package;
 use super::selection::{Need, Needs, each, select};
-use super::sources::{Release, Sources};
+use super::sources::{Content, Release, Sources};
 use super::{package_dir, spellings};
 use crate::error::{Failure, Outcome};
 use crate::{Event, Installer, Location, Platform, Trust, files};
@@ -101,6 +101,11 @@ impl Run<'_> {
         if need.provider.is_built_in() {
             return Err(Failure::new("the only built-in provider is terraform.io/builtin/terraform"));
         }
+        if need.provider.namespace() == "-" {
+            let help =
+                format!("run `terrane state replace-provider {} NAMESPACE/{}`", need.provider, need.provider.name());
+            return Err(Failure::new("this address is from before Terraform 0.13, and has no namespace").help(help));
+        }
         match if self.options.upgrade { None } else { need.locked(locks)? } {
             Some(version) => Ok(self.reuse(&need.provider, version, locks).await?.ok_or(Some(version.clone()))),
             None if self.options.lock_file_read_only => {
@@ -147,6 +152,9 @@ impl Run<'_> {
             return Ok(placed);
         }
         let offer = sources.offer(releases, &self.platform).await?;
+        if matches!(offer.content, Content::Download { .. }) {
+            (self.installer.report)(Event::FetchingProvider { provider: provider.clone(), version: version.clone() });
+        }
         let transfer = self.installer.transfer(format!("{} v{version}", provider.short()));
         let workplace = self.cache().unwrap_or(&self.folder);
         let package = Package::fetch(&offer, &self.installer.network, &self.hasher, workplace, transfer).await?;

@@ -18,6 +18,9 @@ pub fn reporter(ui: &Ui) -> impl Fn(Event) + Sync + use<> {
             ui.line(format!("Downloading {package} {version} for {call}..."))
         }
         Event::ModuleReady { call, folder } => ui.line(format!("- {call} in {}", folder.display())),
+        Event::FetchingProvider { provider, version } => {
+            ui.line(format!("- Installing {} v{version}...", provider.short()))
+        }
         Event::ProviderKept { provider, version } => {
             ui.line(format!("- Using previously-installed {} v{version}", provider.short()))
         }
