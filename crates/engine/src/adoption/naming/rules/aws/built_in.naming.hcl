@@ -1,0 +1,131 @@
+# What AWS makes by itself. Here `self` is an object that was listed.
+
+rule {
+  types    = ["aws_kms_alias"]
+  built_in = startswith(self.name, "alias/aws/")
+}
+
+rule {
+  types    = ["aws_security_group"]
+  built_in = self.name == "default"
+}
+
+# The rules that a default group is born with.
+rule {
+  types = ["aws_vpc_security_group_ingress_rule", "aws_vpc_security_group_egress_rule"]
+  when  = self.ip_protocol == "-1"
+  data "aws_security_groups" "default" {
+    filter {
+      name   = "group-name"
+      values = ["default"]
+    }
+  }
+  built_in = contains(data.aws_security_groups.default.ids, self.security_group_id)
+}
+
+rule {
+  types = ["aws_route_table"]
+  when  = try(length(self.tags), 0) == 0
+  data "aws_route_tables" "main" {
+    filter {
+      name   = "association.main"
+      values = ["true"]
+    }
+  }
+  built_in = contains(data.aws_route_tables.main.ids, self.id)
+}
+
+rule {
+  types    = ["aws_route_table_association"]
+  built_in = length(compact([self.subnet_id, self.gateway_id])) == 0
+}
+
+rule {
+  types = ["aws_internet_gateway"]
+  data "aws_vpcs" "default" {
+    filter {
+      name   = "is-default"
+      values = ["true"]
+    }
+  }
+  built_in = anytrue([for id in data.aws_vpcs.default.ids : id == self.vpc_id])
+}
+
+# Local routes, those that a gateway propagates, and those that belong to an endpoint.
+rule {
+  types    = ["aws_route"]
+  built_in = self.origin != "CreateRoute" || self.gateway_id == "local" || can(regex("^vpce-", self.gateway_id))
+}
+
+rule {
+  types = ["aws_route53_record"]
+  when  = contains(["NS", "SOA"], self.type)
+  data "aws_route53_zone" "own" {
+    zone_id = self.zone_id
+  }
+  built_in = trimsuffix(self.name, ".") == trimsuffix(data.aws_route53_zone.own.name, ".")
+}
+
+rule {
+  types    = ["aws_route53_resolver_rule", "aws_route53_resolver_rule_association"]
+  built_in = startswith(self.id, "rslvr-autodefined-")
+}
+
+rule {
+  types    = ["aws_iam_role"]
+  built_in = can(regex("^/aws-(service-role|reserved)/", self.path))
+}
+
+rule {
+  types    = ["aws_iam_role_policy_attachment"]
+  built_in = can(regex("^AWS(ServiceRoleFor|ReservedSSO_)", self.role))
+}
+
+rule {
+  types    = ["aws_iam_policy"]
+  built_in = strcontains(self.arn, ":iam::aws:policy/")
+}
+
+rule {
+  types    = ["aws_kms_key"]
+  built_in = can(regex("^Default (master )?key that protects my ", self.description))
+}
+
+rule {
+  types    = ["aws_db_subnet_group"]
+  built_in = self.name == "default" || startswith(self.name, "default-vpc-")
+}
+
+rule {
+  types    = ["aws_ssm_document"]
+  built_in = self.owner == "Amazon"
+}
+
+# A listener's default action shows as a rule, with a priority above the last that can be set.
+rule {
+  types    = ["aws_lb_listener_rule"]
+  built_in = try(self.priority > 50000, true)
+}
+
+# Settings that every bucket or topic has, as long as nobody has changed them.
+rule {
+  types    = ["aws_s3_bucket_acl"]
+  built_in = try(length(self.access_control_policy[0].grant), 0) <= 1
+}
+
+rule {
+  types    = ["aws_s3_bucket_versioning"]
+  built_in = try(self.versioning_configuration[0].status, "Disabled") == "Disabled"
+}
+
+rule {
+  types = ["aws_s3_bucket_server_side_encryption_configuration"]
+  built_in = alltrue([
+    for rule in self.rule : try(rule.apply_server_side_encryption_by_default[0].sse_algorithm, "AES256") == "AES256"
+  ])
+}
+
+rule {
+  types    = ["aws_sns_topic_policy"]
+  built_in = try([for statement in jsondecode(self.policy).Statement : statement.Sid] == ["__default_statement_ID"], false)
+}

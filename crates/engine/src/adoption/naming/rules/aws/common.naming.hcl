@@ -1,0 +1,70 @@
+# The AWS provider. A type that is named by its identity, or found by its `name` in a listing, needs no rule.
+
+rule {
+  types            = ["aws_*"]
+  region_separator = "@"
+  parents          = ["vpc_id"]
+}
+
+# These have a `name` that is not their id.
+rule {
+  types = [
+    "aws_api_gateway_api_key",
+    "aws_api_gateway_usage_plan",
+    "aws_api_gateway_vpc_link",
+    "aws_apigatewayv2_vpc_link",
+    "aws_ami",
+    "aws_appconfig_application",
+    "aws_appsync_graphql_api",
+    "aws_athena_named_query",
+    "aws_backup_plan",
+    "aws_cloudfront_cache_policy",
+    "aws_cloudfront_origin_access_control",
+    "aws_cloudfront_origin_request_policy",
+    "aws_cloudfront_response_headers_policy",
+    "aws_organizations_account",
+    "aws_organizations_organizational_unit",
+    "aws_organizations_policy",
+    "aws_route53_resolver_endpoint",
+    "aws_service_discovery_service",
+    "aws_ssm_maintenance_window",
+    "aws_ssm_patch_baseline",
+  ]
+  hint = "ID"
+}
+
+rule {
+  types = ["aws_cloudwatch_query_definition", "aws_ram_resource_share"]
+  hint  = "ARN"
+}
+
+rule {
+  types = ["aws_api_gateway_authorizer", "aws_api_gateway_request_validator", "aws_apigatewayv2_authorizer"]
+  hint  = "API_ID/ID"
+}
+
+rule {
+  types = ["aws_wafv2_regex_pattern_set", "aws_wafv2_rule_group"]
+  hint  = "ID/NAME/SCOPE"
+}
+
+rule {
+  types = ["aws_backup_selection"]
+  hint  = "PLAN_ID|ID"
+}
+
+rule {
+  types = ["aws_service_discovery_private_dns_namespace"]
+  hint  = "ID:VPC_ID"
+}
+
+# The contents of buckets, and second descriptions of what another type describes already.
+rule {
+  types = [
+    "aws_dynamodb_global_secondary_index",
+    "aws_route53_zone_association",
+    "aws_s3_object",
+    "aws_wafv2_web_acl_rule",
+  ]
+  on_request = true
+}
