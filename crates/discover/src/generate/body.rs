@@ -1,0 +1,75 @@
+//! A configuration's value as code.
+
+use terrane_lang::{quote, to_hcl};
+use terrane_provider::{Block, Nested, Nesting};
+use terrane_value::{Value, View};
+
+use super::code::{Body, Term};
+use super::document;
+use super::fit::elements;
+
+/// Gives the reference that stands for the start of a text, with that start's length.
+pub(super) type Refer<'a> = dyn FnMut(Option<&str>, &str) -> Option<(String, usize)> + 'a;
+
+pub(super) fn body(block: &Block, config: &Value, refer: &mut Refer) -> Body {
+    let mut arguments = arguments(block, config, refer);
+    // What names the object comes first, and what takes several lines last.
+    arguments.sort_by_key(|(name, term)| (name == "tags", name != "name", !matches!(term, Term::Text(_))));
+    let mut blocks = Vec::new();
+    for (name, nested) in &block.blocks {
+        for (_, element) in config.attr(name).into_iter().flat_map(|value| elements(nested, value)) {
+            let inner = body(&nested.block, element, refer);
+            if nested.nesting != Nesting::Group || inner != Body::default() {
+                blocks.push((name.clone(), inner));
+            }
+        }
+    }
+    blocks.sort_by_key(|(name, _)| name != "metadata");
+    Body { leading: Vec::new(), arguments, blocks }
+}
+
+fn arguments(block: &Block, config: &Value, refer: &mut Refer) -> Vec<(String, Term)> {
+    let set = block.attributes.iter().filter_map(|(name, attribute)| Some((name, attribute, config.attr(name)?)));
+    let written = set.filter(|(.., value)| !value.is_null()).map(|(name, attribute, value)| {
+        let term = match (&attribute.nested, document::argument_of_jsonencode(value)) {
+            (Some(nested), _) => nested_attribute(nested, value, refer),
+            (None, Some(document)) => Term::Call("jsonencode", Box::new(term(&document, None, refer))),
+            (None, None) if name == "tags" => literal(value),
+            (None, None) => term(value, Some(name), refer),
+        };
+        (name.clone(), term)
+    });
+    written.collect()
+}
+
+fn nested_attribute(nested: &Nested, value: &Value, refer: &mut Refer) -> Term {
+    let mut object = |element| Term::Object(arguments(&nested.block, element, refer));
+    match (nested.nesting, value.entries()) {
+        (Nesting::Single | Nesting::Group, _) => object(value),
+        (_, Some(entries)) => {
+            Term::Object(entries.iter().map(|(key, element)| (key.to_string(), object(element))).collect())
+        }
+        (_, None) => Term::List(value.children().iter().map(object).collect()),
+    }
+}
+
+pub(super) fn literal(value: &Value) -> Term {
+    term(value, None, &mut |_, _| None)
+}
+
+fn term(value: &Value, argument: Option<&str>, refer: &mut Refer) -> Term {
+    match value.view() {
+        View::String(text) => Term::Text(match refer(argument, text) {
+            Some((reference, length)) if length == text.len() => reference,
+            Some((reference, length)) => format!("\"${{{reference}}}{}", &quote(&text[length..])[1..]),
+            None => quote(text),
+        }),
+        View::List(items) | View::Set(items) | View::Tuple(items) => {
+            Term::List(items.iter().map(|item| term(item, argument, refer)).collect())
+        }
+        View::Map(entries) | View::Object(entries) => {
+            Term::Object(entries.iter().map(|(key, part)| (key.to_string(), term(part, None, refer))).collect())
+        }
+        _ => Term::Text(to_hcl(value)),
+    }
+}

@@ -1,0 +1,274 @@
+//! The objects that no address owns, found through the providers' list operations.
+
+mod owned;
+mod parents;
+mod schedule;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::time::{Duration, Instant};
+
+use futures::{StreamExt, stream};
+use indexmap::IndexSet;
+use terrane_address::{LocalProviderConfig, ResourceMode};
+use terrane_engine::naming::{Listings, Rules};
+use terrane_provider::{ListRequest, Listed};
+use terrane_syntax::{Diagnostic, Diagnostics};
+use terrane_value::{Value, json};
+
+use crate::site::attributes;
+use crate::{Connection, Found, Site};
+use owned::{Known, Sighting};
+use schedule::Needs;
+pub use schedule::Types;
+
+pub struct Options<'a> {
+    pub types: Types,
+    pub rules: &'a Rules,
+    /// Also list what the cloud made itself.
+    pub built_in: bool,
+    /// How long a list may stay silent before it is given up.
+    pub patience: Duration,
+    /// Told of each type as it is listed.
+    pub progress: &'a (dyn Fn(&str) + Sync),
+}
+
+#[derive(Default)]
+pub struct Inventory {
+    /// In the order of their types and names.
+    pub found: Vec<Found>,
+    /// How many were left out because the cloud made them.
+    pub built_in: usize,
+    pub warnings: Diagnostics,
+}
+
+/// The attributes of the objects of one provider, by type.
+type Objects = HashMap<String, Vec<Value>>;
+
+pub async fn take(site: &Site<'_>, options: &Options<'_>) -> Result<Inventory, Diagnostics> {
+    let mut inventory = Inventory::default();
+    let mut schemas = Vec::new();
+    for local in providers(site) {
+        schemas.push((site.engine.schema(&site.config.root().module.provider_source(&local.name)).await?, local));
+    }
+    inventory
+        .warnings
+        .extend(options.types.unmatched(&schemas.iter().map(|(schema, _)| &**schema).collect::<Vec<_>>()));
+    if inventory.warnings.is_empty() && schemas.iter().all(|(schema, _)| schema.list_resources.names().next().is_none())
+    {
+        let warning = Diagnostic::warning("no provider of this configuration can list objects");
+        inventory
+            .warnings
+            .push(warning.help("declare one that can, such as a recent hashicorp/aws, and run `terrane init`"));
+    }
+    let (mut known, mut managed) = remember_state(site).await?;
+    for (schema, local) in &schemas {
+        let wanted: BTreeSet<_> =
+            schema.list_resources.names().filter(|name| options.types.include(name, options.rules)).collect();
+        if wanted.is_empty() {
+            continue;
+        }
+        let connection = site.connect(local).await?;
+        let parents = managed.remove(&connection.address).unwrap_or_default();
+        let lister = Lister { connection: &connection, options, parallelism: site.parallelism };
+        let mut listed = lister.list_all(&wanted, parents, &mut inventory.warnings).await;
+        listed.retain(|found| is_new(&mut known, found));
+        lister.sort_out(listed, &mut inventory).await;
+    }
+    let identity = |found: &Found| json::encode_plain(&found.listed.identity).unwrap_or_default();
+    inventory
+        .found
+        .sort_by_cached_key(|found| (found.type_name.clone(), found.listed.display_name.clone(), identity(found)));
+    Ok(inventory)
+}
+
+/// Each of these objects that the state does not hold, once.
+pub async fn unowned(site: &Site<'_>, mut found: Vec<Found>) -> Result<Vec<Found>, Diagnostics> {
+    let (mut known, _) = remember_state(site).await?;
+    found.retain(|found| is_new(&mut known, found));
+    Ok(found)
+}
+
+fn is_new(known: &mut Known, Found { type_name, connection, listed }: &Found) -> bool {
+    let (identity, value) = (Some(&listed.identity), listed.resource.as_ref());
+    let schema = connection.reader.schema().resources.get(type_name);
+    schema.is_some_and(|schema| {
+        known.insert(&Sighting { type_name, schema, provider: &connection.address, identity, value }, true)
+    })
+}
+
+/// The root module's provider blocks, and the providers that it needs and has no block for.
+fn providers(site: &Site) -> Vec<LocalProviderConfig> {
+    let module = &site.config.root().module;
+    let mut all: BTreeSet<_> = module.providers.keys().cloned().collect();
+    for source in site.config.provider_requirements().keys() {
+        let name = module.local_provider_name(source);
+        if module.provider_source(name) == *source && !all.iter().any(|local| &*local.name == name) {
+            all.insert(LocalProviderConfig { name: name.into(), alias: None });
+        }
+    }
+    all.into_iter().collect()
+}
+
+async fn remember_state(
+    site: &Site<'_>,
+) -> Result<(Known, HashMap<terrane_address::AbsProviderConfig, Objects>), Diagnostics> {
+    let (mut known, mut managed) = (Known::default(), HashMap::<_, Objects>::new());
+    for (address, instance) in
+        site.state.instances().iter().filter(|(address, _)| address.resource.mode == ResourceMode::Managed)
+    {
+        let provider = site.config.resolve_provider(&instance.provider);
+        let schemas = site.engine.schema(&provider.provider).await?;
+        let type_name = &*address.resource.type_name;
+        let Some(schema) = schemas.resources.get(type_name) else { continue };
+        for stored in instance.current.iter().chain(instance.deposed.values()) {
+            let is_current =
+                schema.identity.as_ref().is_some_and(|identity| identity.version == stored.identity_schema_version);
+            let identity = stored
+                .identity
+                .as_ref()
+                .filter(|_| is_current)
+                .and_then(|text| json::decode_implied(text.as_str()).ok());
+            let value = attributes(stored);
+            known.insert(
+                &Sighting {
+                    type_name,
+                    schema,
+                    provider: &provider,
+                    identity: identity.as_ref(),
+                    value: value.as_ref(),
+                },
+                false,
+            );
+            managed.entry(provider.clone()).or_default().entry(type_name.to_owned()).or_default().extend(value);
+        }
+    }
+    Ok((known, managed))
+}
+
+struct Lister<'a> {
+    connection: &'a Connection,
+    options: &'a Options<'a>,
+    parallelism: usize,
+}
+
+impl Lister<'_> {
+    async fn list_all(&self, wanted: &BTreeSet<&str>, mut parents: Objects, warnings: &mut Diagnostics) -> Vec<Found> {
+        let schema = self.connection.reader.schema();
+        let mut found = Vec::new();
+        let mut failures = BTreeMap::<_, Vec<_>>::new();
+        for stage in schedule::stages(schema, wanted, self.options.rules) {
+            let mut calls = Vec::new();
+            for (type_name, needs) in stage {
+                let Some(list) = schema.list_resources.get(type_name) else { continue };
+                let configs: IndexSet<_> = match needs {
+                    Needs::Nothing => [list.block.empty_value()].into(),
+                    Needs::Parent(parent) => {
+                        if !schema.list_resources.contains(parent) {
+                            warnings.push(only_below_managed(type_name, parent));
+                        }
+                        parents
+                            .get(parent)
+                            .into_iter()
+                            .flatten()
+                            .filter_map(|parent| parents::list_config(&list.block, parent))
+                            .collect()
+                    }
+                    Needs::Arguments(names) => {
+                        warnings.push(needs_arguments(type_name, &names));
+                        continue;
+                    }
+                };
+                calls.extend(configs.into_iter().map(|config| self.list(type_name, config)));
+            }
+            let mut answers = stream::iter(calls).buffer_unordered(self.parallelism);
+            while let Some((type_name, objects, failure)) = answers.next().await {
+                parents
+                    .entry(type_name.to_owned())
+                    .or_default()
+                    .extend(objects.iter().filter_map(|listed| listed.resource.clone()));
+                let objects = objects.into_iter().filter(|_| wanted.contains(type_name));
+                found.extend(objects.map(|listed| Found {
+                    type_name: type_name.to_owned(),
+                    connection: self.connection.clone(),
+                    listed,
+                }));
+                failure.into_iter().for_each(|failure| failures.entry(type_name).or_default().push(failure));
+            }
+        }
+        warnings.extend(failures.into_iter().map(|(type_name, failures)| {
+            let times =
+                if failures.len() > 1 { format!(" for {} of its parents", failures.len()) } else { String::new() };
+            Diagnostic::warning(format!("could not list {type_name}{times}")).detail(failures[0].clone())
+        }));
+        found
+    }
+
+    /// The objects that came before a failure are kept.
+    async fn list<'t>(&self, type_name: &'t str, config: Value) -> (&'t str, Vec<Listed>, Option<String>) {
+        (self.options.progress)(type_name);
+        let patience = self.options.patience;
+        let request = ListRequest { type_name, config: &config, include_resource: true, limit: None };
+        let silent =
+            || format!("The provider sent nothing for {} s. -list-timeout gives it longer.", patience.as_secs());
+        let mut objects = Vec::new();
+        let Ok(mut listing) = tokio::time::timeout(patience, self.connection.reader.list(request)).await else {
+            return (type_name, objects, Some(silent()));
+        };
+        let failure = loop {
+            match tokio::time::timeout(patience, listing.next()).await {
+                Ok(Some(Ok((listed, _)))) => objects.extend(listed),
+                Ok(Some(Err(reports))) => {
+                    let said =
+                        reports.errors().map(|error| format!("{}\n{}", error.summary, error.detail).trim().to_owned());
+                    break Some(said.collect::<Vec<_>>().join("\n"));
+                }
+                Ok(None) => break None,
+                Err(_) => break Some(silent()),
+            }
+        };
+        (type_name, objects, failure)
+    }
+
+    /// Adds to the inventory what the cloud did not make itself.
+    async fn sort_out(&self, listed: Vec<Found>, inventory: &mut Inventory) {
+        let (listings, began) = (Listings::default(), Instant::now());
+        let judge = async |found: &Found| match &found.listed.resource {
+            Some(object) if !self.options.built_in => {
+                self.options
+                    .rules
+                    .is_built_in(&*self.connection.reader, &found.type_name, object, &listings, began)
+                    .await
+            }
+            _ => Ok(false),
+        };
+        let judging: Vec<_> = listed.iter().map(|found| judge(found)).collect();
+        let verdicts: Vec<_> = stream::iter(judging).buffered(self.parallelism).collect().await;
+        let mut doubtful = BTreeMap::new();
+        for (found, verdict) in listed.into_iter().zip(verdicts) {
+            match verdict {
+                Ok(true) => inventory.built_in += 1,
+                Ok(false) => inventory.found.push(found),
+                Err(errors) => {
+                    doubtful.insert(found.type_name.clone(), errors);
+                    inventory.found.push(found);
+                }
+            }
+        }
+        inventory.warnings.extend(doubtful.into_iter().map(|(type_name, errors)| {
+            Diagnostic::warning(format!("some {type_name} that are shown may be the cloud's own"))
+                .detail(errors.to_string())
+        }));
+    }
+}
+
+fn only_below_managed(type_name: &str, parent: &str) -> Diagnostic {
+    Diagnostic::warning(format!("{type_name} is listed only below the {parent} that are in the state"))
+        .detail(format!("The provider cannot list {parent}."))
+}
+
+fn needs_arguments(type_name: &str, names: &[&str]) -> Diagnostic {
+    Diagnostic::warning(format!("{type_name} cannot be listed without `{}`", names.join("`, `")))
+        .help("give the arguments in a `list` block, and run `terrane query`")
+}

@@ -1,0 +1,97 @@
+//! Which types to list, and in what order.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use globset::{Glob, GlobMatcher};
+use terrane_engine::naming::Rules;
+use terrane_provider::ProviderSchema;
+use terrane_syntax::Diagnostic;
+
+use super::parents::{parent_type, required};
+
+/// The types that the user asked for.
+pub struct Types(Vec<GlobMatcher>);
+
+impl Types {
+    /// No pattern means every type.
+    pub fn new(patterns: &[String]) -> Result<Self, Diagnostic> {
+        let compile = |pattern: &String| {
+            let invalid = |error: globset::Error| {
+                Diagnostic::error(format!("`{pattern}` is no pattern for types")).detail(error.kind().to_string())
+            };
+            Glob::new(pattern).map(|glob| glob.compile_matcher()).map_err(invalid)
+        };
+        patterns.iter().map(compile).collect::<Result<_, _>>().map(Self)
+    }
+
+    pub(super) fn include(&self, type_name: &str, rules: &Rules) -> bool {
+        let is_named = self.0.iter().any(|pattern| pattern.glob().glob() == type_name);
+        let is_matched = self.0.is_empty() || self.0.iter().any(|pattern| pattern.is_match(type_name));
+        is_named || (is_matched && !rules.is_on_request(type_name))
+    }
+
+    /// A warning for each pattern that matches no type that can be listed.
+    pub(super) fn unmatched(&self, schemas: &[&ProviderSchema]) -> Vec<Diagnostic> {
+        let listable = || schemas.iter().flat_map(|schema| schema.list_resources.names());
+        let warn = |pattern: &GlobMatcher| {
+            let text = pattern.glob().glob();
+            if schemas.iter().flat_map(|schema| schema.resources.names()).any(|name| pattern.is_match(name)) {
+                Diagnostic::warning(format!("{text} cannot be listed"))
+                    .detail("Its provider has no list operation for it.")
+                    .help("write import blocks, and run `terrane plan -generate-config-out=FILE`")
+            } else {
+                Diagnostic::warning(format!("no provider of this configuration has a type {text}"))
+                    .suggest(text, listable())
+            }
+        };
+        self.0.iter().filter(|pattern| !listable().any(|name| pattern.is_match(name))).map(warn).collect()
+    }
+}
+
+pub(super) enum Needs<'a> {
+    Nothing,
+    Parent(&'a str),
+    /// Arguments that no object supplies.
+    Arguments(Vec<&'a str>),
+}
+
+/// The wanted types and the parents that they need, in stages: each type's parent is in an earlier one.
+pub(super) fn stages<'a>(
+    schema: &'a ProviderSchema,
+    wanted: &BTreeSet<&'a str>,
+    rules: &'a Rules,
+) -> Vec<Vec<(&'a str, Needs<'a>)>> {
+    let mut all = BTreeMap::new();
+    let mut pending: Vec<_> = wanted.iter().copied().collect();
+    while let Some(type_name) = pending.pop() {
+        let Some(list) = schema.list_resources.get(type_name).filter(|_| !all.contains_key(type_name)) else {
+            continue;
+        };
+        let has = |parent: &str, name: &str| {
+            schema.resources.get(parent).is_some_and(|parent| parent.block.attributes.contains_key(name))
+        };
+        let parent = || {
+            rules.listed_under(type_name).or_else(|| parent_type(type_name, &list.block, schema.resources.names(), has))
+        };
+        let arguments = required(&list.block);
+        let needs = if arguments.is_empty() {
+            Needs::Nothing
+        } else {
+            parent().map_or(Needs::Arguments(arguments), Needs::Parent)
+        };
+        if let Needs::Parent(parent) = needs {
+            pending.push(parent);
+        }
+        all.insert(type_name, needs);
+    }
+    let parent = |type_name: &&str| match all.get(type_name)? {
+        Needs::Parent(parent) => Some(*parent),
+        _ => None,
+    };
+    // Bounded, since a user's rules may make a cycle.
+    let depths: Vec<_> =
+        all.keys().map(|&name| std::iter::successors(Some(name), parent).take(all.len() + 1).count()).collect();
+    let mut stages = BTreeMap::<_, Vec<_>>::new();
+    depths.into_iter().zip(all).for_each(|(depth, step)| stages.entry(depth).or_default().push(step));
+    stages.into_values().collect()
+}

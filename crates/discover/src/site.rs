@@ -1,0 +1,179 @@
+//! A configuration with its state and its providers.
+
+use std::sync::Arc;
+
+use futures::{StreamExt, stream};
+use terrane_address::{AbsProviderConfig, LocalProviderConfig, ModulePath, Resource, ResourceMode};
+use terrane_config::Config;
+use terrane_engine::{Engine, Inspector};
+use terrane_provider::{ImportTarget, Listed, Lookup, Object, ProviderReader, Schema, lookup};
+use terrane_state::{Attributes, State, StoredObject};
+use terrane_syntax::{Diagnostic, Diagnostics};
+use terrane_value::{Value, json};
+
+use crate::generate::{self, Described, Generated, Origin, Request, Undescribed};
+
+pub struct Site<'a> {
+    pub config: &'a Config,
+    pub state: &'a State,
+    pub engine: &'a Engine,
+    pub inspector: &'a Inspector,
+    pub parallelism: usize,
+}
+
+/// A configured provider of the root module.
+#[derive(Clone)]
+pub struct Connection {
+    pub local: LocalProviderConfig,
+    pub address: AbsProviderConfig,
+    pub reader: Arc<dyn ProviderReader>,
+}
+
+/// An object that a provider listed.
+#[derive(Clone)]
+pub struct Found {
+    pub type_name: String,
+    pub connection: Connection,
+    pub listed: Listed,
+}
+
+impl Site<'_> {
+    pub(crate) async fn connect(&self, local: &LocalProviderConfig) -> Result<Connection, Diagnostics> {
+        let address = self.config.provider_for(&ModulePath::root(), local);
+        Ok(Connection { reader: self.inspector.provider(&address).await?, local: local.clone(), address })
+    }
+
+    /// Resources and import blocks for listed objects. One that cannot be imported is left out, with a warning.
+    pub async fn generate_for_found(
+        &self,
+        found: &[Found],
+        progress: &(dyn Fn() + Sync),
+    ) -> Result<(Vec<Generated>, Diagnostics), Diagnostics> {
+        let lookups: Vec<_> = found.iter().map(Found::look_up).collect();
+        let answers: Vec<_> = stream::iter(lookups).buffered(self.parallelism).collect().await;
+        let mut warnings = Diagnostics::new();
+        let (positions, objects): (Vec<_>, Vec<_>) = answers
+            .into_iter()
+            .enumerate()
+            .filter_map(|(position, answer)| Some((position, warnings.collect(answer)?)))
+            .unzip();
+        let mut generated = self.generate(&objects, progress).await?;
+        generated.iter_mut().flat_map(|one| &mut one.objects).for_each(|object| *object = positions[*object]);
+        Ok((generated, warnings))
+    }
+
+    /// Resources for the import blocks that lack one.
+    pub async fn generate_for_imports(&self) -> Result<Vec<Generated>, Diagnostics> {
+        let mut objects = Vec::new();
+        for import in self.inspector.undeclared_imports().await? {
+            let (address, written) = (import.address, import.block.provider.as_ref());
+            if !address.module.is_root() {
+                let error = Diagnostic::error(format!("cannot generate {address}, since it is in a module"));
+                return Err(error
+                    .at(&import.block.to.span)
+                    .help("write that resource in the module, or import to the root")
+                    .into());
+            }
+            let provider = self.inspector.provider(&import.provider).await?;
+            objects.push(Undescribed {
+                type_name: address.resource.type_name.to_string(),
+                schema: schema_of(&*provider, &address.resource.type_name)?,
+                provider,
+                provider_argument: written.filter(|written| written.explicit).map(|written| written.address.clone()),
+                object: import.object,
+                origin: Origin::Imported(address.resource.name.to_string(), address.key),
+            });
+        }
+        self.generate(&objects, &|| ()).await
+    }
+
+    async fn generate(
+        &self,
+        objects: &[Undescribed],
+        progress: &(dyn Fn() + Sync),
+    ) -> Result<Vec<Generated>, Diagnostics> {
+        if objects.is_empty() {
+            return Ok(Vec::new());
+        }
+        let module = &self.config.root().module;
+        let in_state =
+            self.state.instances().keys().filter(|address| address.module.is_root()).map(|address| &address.resource);
+        let imported =
+            module.imports.iter().filter(|import| import.to.calls.is_empty()).map(|import| &import.to.resource);
+        let taken: std::collections::HashSet<_> = module.resources.keys().chain(in_state).chain(imported).collect();
+        let is_declared = &|type_name: &str, label: &str| {
+            taken.contains(&Resource { mode: ResourceMode::Managed, type_name: type_name.into(), name: label.into() })
+        };
+        let described = &self.described().await?;
+        generate::generate(Request { objects, described, is_declared, parallelism: self.parallelism, progress }).await
+    }
+
+    async fn described(&self) -> Result<Vec<Described>, Diagnostics> {
+        let mut described = Vec::new();
+        for (address, instance) in self.state.instances() {
+            let is_configured =
+                address.module.is_root() && self.config.root().module.resources.contains_key(&address.resource);
+            // A tainted object is about to get another id.
+            let Some(stored) = instance.current.as_ref().filter(|stored| is_configured && !stored.tainted) else {
+                continue;
+            };
+            if address.resource.mode != ResourceMode::Managed {
+                continue;
+            }
+            let schemas = self.engine.schema(&instance.provider.provider).await?;
+            if let Some((schema, value)) = schemas.resources.get(&address.resource.type_name).zip(attributes(stored)) {
+                described.push(Described {
+                    resource: address.resource.clone(),
+                    key: address.key.clone(),
+                    schema: schema.clone(),
+                    value,
+                });
+            }
+        }
+        Ok(described)
+    }
+}
+
+impl Found {
+    /// A listing may describe an object differently from the import that the generated code is planned against.
+    async fn look_up(&self) -> Result<Undescribed, Diagnostic> {
+        let Self { type_name, connection, listed } = self;
+        let target = ImportTarget::Identity(listed.identity.clone());
+        let left_out = |why: String| {
+            Diagnostic::warning(format!("no code was generated for the {type_name} {:?}", listed.display_name))
+                .detail(why)
+        };
+        let object: Object = match lookup(&*connection.reader, type_name, &target, None).await.0 {
+            Lookup::Found(object) => object,
+            Lookup::Missing => {
+                return Err(left_out("The provider lists it, but does not find it for an import.".to_owned()));
+            }
+            Lookup::Failed(reports) => return Err(left_out(reports.place(None, None).to_string())),
+        };
+        let is_implied =
+            connection.local.alias.is_none() && type_name.split('_').next() == Some(&*connection.local.name);
+        Ok(Undescribed {
+            type_name: type_name.clone(),
+            schema: schema_of(&*connection.reader, type_name)?,
+            provider: connection.reader.clone(),
+            provider_argument: (!is_implied).then(|| connection.local.clone()),
+            object,
+            origin: Origin::Listed(listed.identity.clone()),
+        })
+    }
+}
+
+fn schema_of(provider: &dyn ProviderReader, type_name: &str) -> Result<Arc<Schema>, Diagnostic> {
+    let schema = provider.schema().resources.get(type_name).cloned();
+    schema.ok_or_else(|| Diagnostic::error(format!("the provider has no resource type `{type_name}`")))
+}
+
+/// A stored object's attributes, whatever schema they were written under.
+pub(crate) fn attributes(stored: &StoredObject) -> Option<Value> {
+    match &stored.attributes {
+        Attributes::Json(text) => json::decode_implied(text.as_str()).ok(),
+        Attributes::Flat(flat) => {
+            Some(Value::object(flat.iter().map(|(name, text)| (name.as_str(), Value::string(text.as_str())))))
+        }
+    }
+}
