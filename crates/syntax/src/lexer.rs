@@ -123,7 +123,7 @@ fn identifier_length(text: &str) -> usize {
 }
 
 /// Digits, points and exponents in any order, but for a final point. The parser judges the whole.
-fn number_length(text: &str) -> usize {
+pub(crate) fn number_length(text: &str) -> usize {
     let (mut at, mut length) = (0, 0);
     loop {
         at += match text.as_bytes()[at..] {

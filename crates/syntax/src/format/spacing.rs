@@ -2,13 +2,19 @@
 
 use super::Word;
 use crate::lexer::Kind::*;
-use crate::lexer::MINUS;
+use crate::lexer::{MINUS, number_length};
 
 pub(super) fn space_within(words: &mut [Word]) {
     for index in 1..words.len() {
         let before = index.checked_sub(2).map(|before| &words[before]);
-        words[index].spaces = usize::from(is_spaced(before, &words[index - 1], &words[index]));
+        let spaced = is_spaced(before, &words[index - 1], &words[index]) || would_fuse(&words[index - 1..]);
+        words[index].spaces = usize::from(spaced);
     }
+}
+
+/// `a.0 .1` without its space would hold the number 0.1.
+fn would_fuse(words: &[Word]) -> bool {
+    matches!(words, [Word { kind: Number, .. }, Word { kind: Dot, .. }, after, ..] if number_length(after.text) > 0)
 }
 
 /// The first rule that applies decides.

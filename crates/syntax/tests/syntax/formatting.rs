@@ -25,6 +25,11 @@ fn a_byte_order_mark_goes_and_the_end_of_the_file_stays() {
 }
 
 #[test]
+fn tokens_are_never_fused() {
+    assert_eq!(format(&native("a = b . 0 . 1 . e1 . c\n")).unwrap(), "a = b.0 .1 .e1.c\n");
+}
+
+#[test]
 fn a_broken_file_is_refused() {
     assert!(format(&native("a = [1 2]\n")).is_err());
 }
