@@ -19,6 +19,8 @@ mod object;
 mod raw_json;
 mod storage;
 mod store;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 pub use checks::{CheckKind, CheckResult, CheckStatus, CheckedObject};

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -21,6 +22,13 @@ pub async fn writer(state: &State) -> StateWriter {
     let disk = MemoryDisk::new();
     disk.put(STATE_PATH, state.encode());
     disk.storage().open(None).await.expect("an encoded state can be read").0
+}
+
+impl Storage {
+    /// Saves snapshots, and retries them, at another pace than every few seconds.
+    pub fn saving_every(self, interval: Duration) -> Self {
+        Self { interval, ..self }
+    }
 }
 
 /// Its clones share one disk.
@@ -98,7 +106,7 @@ impl MemoryDisk {
 
     /// A state in the remote store, with its journal on this disk.
     pub fn remote_storage(&self) -> Storage {
-        Storage::remote(Arc::new(Remote(self.clone())), Arc::new(self.clone()), PathBuf::new())
+        Storage::remote(Arc::new(Remote(self.clone())), "memory", Arc::new(self.clone()), Path::new(""))
     }
 
     /// Writes a file durably, as another program would.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use terrane_address::{AbsProviderConfig, AbsResource, AbsResourceInstance, InstanceKey, ProviderSource};
+use terrane_address::{AbsProviderConfig, AbsResource, AbsResourceInstance, InstanceKey, ProviderSource, Target};
 use terrane_value::Value;
 
 use crate::{CheckResult, DeposedKey, StoredObject};
@@ -79,6 +79,18 @@ impl State {
     ) -> impl Iterator<Item = (&AbsResourceInstance, &Instance)> + use<'_> {
         let first = resource.instance(InstanceKey::None);
         self.instances.range(first.clone()..).take_while(move |(address, _)| are_siblings(address, &first))
+    }
+
+    /// Only a module takes a pass over the whole state.
+    pub fn instances_in<'a>(
+        &'a self,
+        target: &'a Target,
+    ) -> Box<dyn Iterator<Item = (&'a AbsResourceInstance, &'a Instance)> + Send + 'a> {
+        match target {
+            Target::Module(_) => Box::new(self.instances.iter().filter(|(address, _)| target.contains(address))),
+            Target::Resource(resource) => Box::new(self.instances_of(resource)),
+            Target::Instance(address) => Box::new(self.instances.get_key_value(address).into_iter()),
+        }
     }
 
     pub fn providers(&self) -> BTreeSet<ProviderSource> {

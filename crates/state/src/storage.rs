@@ -1,8 +1,9 @@
 //! A store together with the journal on this machine: reading both, and recovering after a run that did not finish.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use terrane_syntax::{Diagnostic, Diagnostics};
@@ -14,12 +15,16 @@ use crate::journal::{Digest, Journal, JournalFile, Record, set_aside};
 use crate::local::LocalStore;
 use crate::{Disk, InterruptedCreate, LocalPaths, LockRequest, Operation, State, StateError, StateWriter, Store};
 
+const SNAPSHOT_INTERVAL: Duration = Duration::from_secs(2);
+
 /// Where the state of one workspace is kept.
 #[derive(Clone)]
 pub struct Storage {
     pub(crate) store: Arc<dyn Store>,
     pub(crate) disk: Arc<dyn Disk>,
     pub(crate) journal: PathBuf,
+    /// The least time between two snapshots of a run.
+    pub(crate) interval: Duration,
 }
 
 /// The state with all that the journal adds to it.
@@ -43,13 +48,13 @@ pub(crate) struct Found {
 impl Storage {
     pub fn local(disk: Arc<dyn Disk>, paths: LocalPaths) -> Self {
         let journal = suffixed(&paths.output, ".journal");
-        Self { store: Arc::new(LocalStore::new(disk.clone(), paths)), disk, journal }
+        Self { store: Arc::new(LocalStore::new(disk.clone(), paths)), disk, journal, interval: SNAPSHOT_INTERVAL }
     }
 
-    /// The journal is named after the store's location, in `folder`.
-    pub fn remote(store: Arc<dyn Store>, disk: Arc<dyn Disk>, folder: PathBuf) -> Self {
-        let name = uuid::Uuid::new_v5(&uuid::Uuid::NAMESPACE_URL, store.location().as_bytes());
-        Self { journal: folder.join(format!("{name}.journal")), store, disk }
+    /// The journal lies in `folder`, and is named after `identity`, which must differ from store to store.
+    pub fn remote(store: Arc<dyn Store>, identity: &str, disk: Arc<dyn Disk>, folder: &Path) -> Self {
+        let name = uuid::Uuid::new_v5(&uuid::Uuid::NAMESPACE_URL, identity.as_bytes());
+        Self { journal: folder.join(format!("{name}.journal")), store, disk, interval: SNAPSHOT_INTERVAL }
     }
 
     pub fn store(&self) -> &dyn Store {

@@ -6,6 +6,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
 
 use crate::StateError;
 
@@ -86,6 +87,8 @@ pub struct LockRequest {
     pub info: LockInfo,
     /// How long to wait for another holder.
     pub timeout: Duration,
+    /// Ends the wait early. Dropping the future instead could leave a lock behind.
+    pub stop: CancellationToken,
 }
 
 impl LockRequest {
@@ -98,7 +101,9 @@ impl LockRequest {
             if remaining.is_zero() || !matches!(outcome, Err(StateError::Locked { .. })) {
                 return outcome;
             }
-            tokio::time::sleep(pause.min(remaining)).await;
+            if self.stop.run_until_cancelled(tokio::time::sleep(pause.min(remaining))).await.is_none() {
+                return outcome;
+            }
             pause = (pause * 2).min(Duration::from_secs(4));
         }
     }

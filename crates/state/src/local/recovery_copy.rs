@@ -41,6 +41,9 @@ pub fn repair(disk: &dyn Disk, path: &Path) -> io::Result<()> {
         return Ok(());
     }
     if let Some(content) = unfinished_write(disk, path, &disk.read(path)?.unwrap_or_default())? {
+        // A run that was killed may not have synced the copy yet.
+        disk.open(&copy_path(path))?.sync()?;
+        disk.sync_names_beside(path)?;
         disk.open(path)?.overwrite(&content)?;
     }
     disk.remove(&copy_path(path))

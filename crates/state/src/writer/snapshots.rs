@@ -1,7 +1,6 @@
 //! Storing the whole state, now and then during a run and at its end.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use bytes::Bytes;
 use tokio::sync::oneshot;
@@ -12,11 +11,6 @@ use super::Shared;
 use crate::StateError;
 use crate::disk::blocking;
 use crate::journal::{Digest, Record};
-
-const INTERVAL: Duration = Duration::from_secs(2);
-
-/// The pauses before each further try at a remote store, on top of the retries of its own client.
-const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
 
 /// A local snapshot is due when the journal has grown by this fraction of the last one, which keeps the bytes written
 /// linear. The journal is on the same disk, so these snapshots only serve other programs.
@@ -32,7 +26,7 @@ impl Saver {
     pub fn start(shared: Arc<Shared>) -> Self {
         let (stop, mut stopped) = oneshot::channel();
         let task = tokio::spawn(async move {
-            let (mut pause, mut due_at) = (INTERVAL, 0);
+            let (mut pause, mut due_at) = (shared.storage.interval, 0);
             loop {
                 tokio::select! {
                     biased;
@@ -52,7 +46,7 @@ impl Saver {
                     Err(error) => shared.ledger.lock().fail(&error),
                 }
                 // A state that is slow to store takes at most a quarter of the time.
-                pause = INTERVAL.max(3 * started.elapsed());
+                pause = shared.storage.interval.max(3 * started.elapsed());
             }
         });
         Self { stop, task }
@@ -71,7 +65,8 @@ impl Shared {
         let mut outcome = self.save().await;
         if outcome.is_err() && self.storage.store.is_remote() {
             let _nothing_new = self.gate.write().await;
-            for pause in RETRY_PAUSES {
+            // These come on top of the retries of the store's own client.
+            for pause in [self.storage.interval / 4, self.storage.interval] {
                 if outcome.is_err() {
                     sleep(pause).await;
                     outcome = self.save().await;

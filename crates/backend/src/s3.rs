@@ -1,0 +1,100 @@
+//! The `s3` backend: an object for each workspace, locked by a second object, by a DynamoDB item, or by both.
+
+mod bucket;
+mod clients;
+mod credentials;
+mod state_object;
+mod table;
+
+use std::error::Error;
+use std::path::Path;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use aws_sdk_s3::error::{ProvideErrorMetadata, SdkError};
+use terrane_state::{StateError, Storage, Store, SystemDisk};
+
+use self::bucket::{Bucket, tagging};
+use self::clients::Clients;
+use self::state_object::StateObject;
+use self::table::Table;
+use crate::transport::explain;
+use crate::{Driver, Settings, Workspace};
+
+pub(crate) struct S3 {
+    bucket: Bucket,
+    table: Option<Table>,
+    key: String,
+    /// Of the keys of workspaces other than the default: empty, or ending in a slash.
+    prefix: String,
+    uses_lock_file: bool,
+    state_tags: Option<String>,
+    lock_tags: Option<String>,
+    /// Buckets of one name at two endpoints are two buckets.
+    endpoint: String,
+}
+
+impl S3 {
+    pub async fn new(settings: &Settings) -> Result<Self, String> {
+        let key = settings.required("key", &[])?;
+        if key.starts_with('/') || key.ends_with('/') || key.contains("//") {
+            return Err("`key` may not begin or end with a slash, or have two in a row".to_owned());
+        }
+        let prefix = match settings.text("workspace_key_prefix") {
+            Some(prefix) if prefix.starts_with('/') || prefix.ends_with('/') => {
+                return Err("`workspace_key_prefix` may not begin or end with a slash".to_owned());
+            }
+            Some(prefix) => format!("{prefix}/"),
+            None if settings.has("workspace_key_prefix") => String::new(),
+            None => "env:/".to_owned(),
+        };
+        let clients = Clients::new(settings).await?;
+        Ok(Self {
+            bucket: Bucket::new(settings, clients.s3())?,
+            table: settings.text("dynamodb_table").map(|name| Table { client: clients.dynamodb(), name }),
+            key,
+            prefix,
+            uses_lock_file: settings.flag("use_lockfile"),
+            state_tags: tagging(settings, "state_tags"),
+            lock_tags: tagging(settings, "lock_tags"),
+            endpoint: clients.s3_endpoint.unwrap_or_default(),
+        })
+    }
+
+    fn object(self: Arc<Self>, workspace: &Workspace) -> StateObject {
+        let key =
+            if workspace.is_default() { self.key.clone() } else { format!("{}{workspace}/{}", self.prefix, self.key) };
+        StateObject { backend: self, key }
+    }
+}
+
+#[async_trait]
+impl Driver for S3 {
+    fn storage(self: Arc<Self>, workspace: &Workspace, journals: &Path) -> Storage {
+        let object = self.object(workspace);
+        let identity = format!("{} {}", object.location(), object.backend.endpoint);
+        Storage::remote(Arc::new(object), &identity, Arc::new(SystemDisk), journals)
+    }
+
+    async fn workspaces(&self) -> Result<Vec<String>, StateError> {
+        let action = || format!("list the workspaces in s3://{}/{}", self.bucket.name, self.prefix);
+        let keys = self.bucket.list(&self.prefix).await.map_err(|reason| StateError::failed(action(), reason))?;
+        let parts = keys.iter().filter_map(|key| key.strip_prefix(&self.prefix)?.split_once('/'));
+        Ok(parts.filter(|(_, key)| *key == self.key).map(|(name, _)| name.to_owned()).collect())
+    }
+
+    async fn delete(self: Arc<Self>, workspace: &Workspace) -> Result<(), StateError> {
+        self.object(workspace).delete().await
+    }
+}
+
+/// The service's own words if it answered, and else why it could not be asked.
+fn reason<E: ProvideErrorMetadata + Error + 'static>(error: SdkError<E>) -> String {
+    match (error.code(), error.raw_response()) {
+        (Some(code), _) => format!("{code}: {}", error.message().unwrap_or("no reason was given")),
+        (None, Some(response)) if !response.status().is_success() => {
+            format!("the server answered {}", response.status())
+        }
+        _ => explain(error),
+    }
+}

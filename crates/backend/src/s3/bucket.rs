@@ -1,0 +1,132 @@
+//! The objects of one bucket, with the encryption that the settings ask for.
+
+use aws_sdk_s3::Client;
+use aws_sdk_s3::error::ProvideErrorMetadata;
+use aws_sdk_s3::operation::put_object::builders::PutObjectFluentBuilder;
+use aws_sdk_s3::types::{ObjectCannedAcl, ServerSideEncryption};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use bytes::Bytes;
+use md5::Md5;
+use sha2::{Digest, Sha256};
+
+use super::reason;
+use crate::Settings;
+use crate::transport::explain;
+
+const CUSTOMER_ALGORITHM: &str = "AES256";
+
+pub struct Bucket {
+    client: Client,
+    pub name: String,
+    encryption: Encryption,
+    acl: Option<ObjectCannedAcl>,
+    sends_checksum: bool,
+}
+
+enum Encryption {
+    /// Whatever the bucket does by itself.
+    Unasked,
+    Managed,
+    Kms(String),
+    /// Both in Base64.
+    Customer {
+        key: String,
+        digest: String,
+    },
+}
+
+impl Encryption {
+    fn new(settings: &Settings) -> Result<Self, String> {
+        let chosen =
+            match (settings.text("kms_key_id"), settings.text_or("sse_customer_key", &["AWS_SSE_CUSTOMER_KEY"])) {
+                (Some(_), Some(_)) => return Err("`kms_key_id` and `sse_customer_key` exclude each other".to_owned()),
+                (Some(key), None) => Self::Kms(key),
+                (None, Some(key)) => {
+                    let bytes = BASE64_STANDARD.decode(&key).ok().filter(|bytes| bytes.len() == 32);
+                    let bytes = bytes.ok_or("`sse_customer_key` must be 256 bits in Base64")?;
+                    Self::Customer { key, digest: BASE64_STANDARD.encode(Md5::digest(bytes)) }
+                }
+                (None, None) => Self::Managed,
+            };
+        // The peers use a key only along with `encrypt`, and must be able to read what we write.
+        Ok(if settings.flag("encrypt") { chosen } else { Self::Unasked })
+    }
+}
+
+impl Bucket {
+    pub fn new(settings: &Settings, client: Client) -> Result<Self, String> {
+        Ok(Self {
+            client,
+            name: settings.required("bucket", &[])?,
+            encryption: Encryption::new(settings)?,
+            acl: settings.text("acl").as_deref().map(ObjectCannedAcl::from),
+            sends_checksum: !settings.flag("skip_s3_checksum"),
+        })
+    }
+
+    /// `None` only if S3 says that there is no such key: a missing bucket or a denial is an error.
+    pub async fn get(&self, key: &str) -> Result<Option<Bytes>, String> {
+        let mut request = self.client.get_object().bucket(&self.name).key(key);
+        if let Encryption::Customer { key, digest } = &self.encryption {
+            request =
+                request.sse_customer_algorithm(CUSTOMER_ALGORITHM).sse_customer_key(key).sse_customer_key_md5(digest);
+        }
+        match request.send().await {
+            Ok(object) => Ok(Some(object.body.collect().await.map_err(explain)?.into_bytes())),
+            Err(error) if error.code() == Some("NoSuchKey") => Ok(None),
+            Err(error) => Err(reason(error)),
+        }
+    }
+
+    pub async fn put(&self, key: &str, bytes: Bytes, tags: Option<String>) -> Result<(), String> {
+        self.upload(key, bytes, tags).send().await.map(drop).map_err(reason)
+    }
+
+    /// Returns `false` if the key is taken, or is being taken.
+    pub async fn put_new(&self, key: &str, bytes: Bytes, tags: Option<String>) -> Result<bool, String> {
+        match self.upload(key, bytes, tags).if_none_match("*").send().await {
+            Ok(_) => Ok(true),
+            Err(error) if error.raw_response().is_some_and(|answer| matches!(answer.status().as_u16(), 409 | 412)) => {
+                Ok(false)
+            }
+            Err(error) => Err(reason(error)),
+        }
+    }
+
+    pub async fn delete(&self, key: &str) -> Result<(), String> {
+        self.client.delete_object().bucket(&self.name).key(key).send().await.map(drop).map_err(reason)
+    }
+
+    pub async fn list(&self, prefix: &str) -> Result<Vec<String>, String> {
+        let pages = self.client.list_objects_v2().bucket(&self.name).prefix(prefix).into_paginator().send();
+        let pages = pages.try_collect().await.map_err(reason)?;
+        Ok(pages
+            .into_iter()
+            .flat_map(|page| page.contents.unwrap_or_default())
+            .filter_map(|object| object.key)
+            .collect())
+    }
+
+    fn upload(&self, key: &str, bytes: Bytes, tags: Option<String>) -> PutObjectFluentBuilder {
+        let request = self.client.put_object().bucket(&self.name).key(key).content_type("application/json");
+        let request = match self.sends_checksum {
+            true => request.checksum_sha256(BASE64_STANDARD.encode(Sha256::digest(&bytes))),
+            false => request,
+        };
+        let request = request.body(bytes.into()).set_acl(self.acl.clone()).set_tagging(tags);
+        match &self.encryption {
+            Encryption::Unasked => request,
+            Encryption::Managed => request.server_side_encryption(ServerSideEncryption::Aes256),
+            Encryption::Kms(key) => request.server_side_encryption(ServerSideEncryption::AwsKms).ssekms_key_id(key),
+            Encryption::Customer { key, digest } => {
+                request.sse_customer_algorithm(CUSTOMER_ALGORITHM).sse_customer_key(key).sse_customer_key_md5(digest)
+            }
+        }
+    }
+}
+
+/// A map of tags as S3 takes them.
+pub fn tagging(settings: &Settings, name: &str) -> Option<String> {
+    let tags = settings.pairs(name);
+    (!tags.is_empty()).then(|| url::form_urlencoded::Serializer::new(String::new()).extend_pairs(tags).finish())
+}

@@ -1,0 +1,106 @@
+//! The backend's part of `init`: deciding whether it has changed, and recording it.
+
+use terrane_backend::{Backend, Kind, Settings, StoredSettings};
+use terrane_config::Module;
+use terrane_syntax::{Diagnostic, Diagnostics};
+
+use super::migrate::Migration;
+use super::{LockArguments, block, connect, record};
+use crate::context::Context;
+
+pub const CHOICES: &str =
+    "run `terrane init -migrate-state` to take the state along, or `terrane init -reconfigure` to leave it where it is";
+
+#[derive(clap::Args)]
+pub struct InitArguments {
+    /// NAME=VALUE, or a file of such settings, to add to the `backend` block. Later ones win
+    #[arg(long, value_name = "SETTING|FILE")]
+    backend_config: Vec<String>,
+    /// Forget the earlier backend, and leave its state where it is
+    #[arg(long, conflicts_with = "migrate_state")]
+    reconfigure: bool,
+    /// Copy the state from the earlier backend
+    #[arg(long)]
+    migrate_state: bool,
+    /// As -migrate-state, but without asking
+    #[arg(long)]
+    force_copy: bool,
+}
+
+pub async fn initialise(
+    context: &Context,
+    root: &Module,
+    arguments: &InitArguments,
+    lock: &LockArguments,
+    may_ask: bool,
+) -> Result<(), Diagnostics> {
+    let block = root.backend.as_ref().map(block::read).transpose()?;
+    let recorded = if arguments.reconfigure { None } else { record::read(context)? };
+    let wanted = wanted_settings(context, block.as_ref(), recorded.as_ref(), &arguments.backend_config)?;
+    let local = Settings::new(Kind::Local);
+    let backend = connect(context, wanted.as_ref().unwrap_or(&local)).await.map_err(|error| match &root.backend {
+        Some(block) => error.at(block.body.anchor()),
+        None => error,
+    })?;
+    let stored = wanted.as_ref().zip(block.as_ref()).map(|(wanted, block)| wanted.store(block));
+
+    let earlier = recorded.as_ref().map(record::settings_of).transpose()?;
+    if earlier == wanted {
+        // A peer's record stays as it is, for that peer's sake.
+        if !recorded.zip(block).is_some_and(|(recorded, block)| recorded.stem_from(&block)) {
+            record::write(context, stored)?;
+        }
+    } else {
+        if earlier.is_some() && !arguments.migrate_state && !arguments.force_copy {
+            return Err(Diagnostic::error("the backend has changed since the last `init`").help(CHOICES).into());
+        }
+        let from = connect(context, earlier.as_ref().unwrap_or(&local)).await?;
+        let (forced, empties_source) = (arguments.force_copy, earlier.is_none());
+        Migration { context, from: &from, to: &backend, lock, forced, may_ask, empties_source }.run().await?;
+        record::write(context, stored)?;
+        if !context.ui.is_json() {
+            context.ui.success(format!("The state is now kept in the {} backend.", backend.kind()));
+        }
+    }
+    if wanted.is_some() { check_workspace(context, &backend).await } else { Ok(()) }
+}
+
+/// The block with `-backend-config` added. Without that flag, what it added last time holds while the block is the same.
+fn wanted_settings(
+    context: &Context,
+    block: Option<&Settings>,
+    recorded: Option<&StoredSettings>,
+    options: &[String],
+) -> Result<Option<Settings>, Diagnostics> {
+    let Some(block) = block else {
+        if !options.is_empty() {
+            let warning = Diagnostic::warning("-backend-config has no effect, since there is no `backend` block");
+            context.ui.diagnostics(warning.help("add one to the `terraform` block, such as `backend \"local\" {}`"));
+        }
+        return Ok(None);
+    };
+    if let Some(recorded) = recorded.filter(|recorded| options.is_empty() && recorded.stem_from(block)) {
+        return Ok(Some(record::settings_of(recorded)?));
+    }
+    let mut settings = block.clone();
+    for option in options.iter().filter(|option| !option.is_empty()) {
+        block::add_option(&mut settings, option)?;
+    }
+    Ok(Some(settings))
+}
+
+/// A mistyped name would otherwise give a plan that creates everything again.
+async fn check_workspace(context: &Context, backend: &Backend) -> Result<(), Diagnostics> {
+    let selected = record::selected_workspace(context)?;
+    if selected.is_default() {
+        return Ok(());
+    }
+    let existing = backend.workspaces().await?;
+    if existing.contains(&selected) {
+        return Ok(());
+    }
+    Err(Diagnostic::error(format!("the selected workspace \"{selected}\" does not exist in this backend"))
+        .help(format!("run `terrane workspace new {selected}`, or select another; then run `terrane init` again"))
+        .suggest(&selected, existing.iter().map(|name| &**name))
+        .into())
+}

@@ -1,0 +1,161 @@
+//! Which backend and workspace a command works on, and opening the state there.
+
+mod block;
+mod flags;
+mod initialise;
+mod migrate;
+mod record;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use terrane_backend::{Backend, Kind, Settings, StoredSettings, Workspace};
+use terrane_config::Module;
+use terrane_state::{LocalPaths, State, StateWriter, Storage, SystemDisk};
+use terrane_syntax::{Diagnostic, Diagnostics};
+
+pub use self::flags::{LockArguments, StateFileArguments};
+pub use self::initialise::{InitArguments, initialise};
+pub use self::record::{select_workspace, selected_workspace};
+use crate::context::{Context, failed};
+
+/// The name of the selected workspace.
+pub fn workspace(context: &Context) -> Result<String, Diagnostics> {
+    Ok(selected_workspace(context)?.to_string())
+}
+
+/// One workspace of one backend.
+pub struct Selected {
+    settings: Settings,
+    workspace: Workspace,
+    pub backend: Arc<Backend>,
+    pub storage: Storage,
+}
+
+impl Selected {
+    /// What `init` and `workspace select` chose. Without `root`, the root module is loaded for its `backend` block.
+    pub async fn current(
+        context: &Context,
+        root: Option<&Module>,
+        files: &StateFileArguments,
+    ) -> Result<Self, Diagnostics> {
+        Self::new(context, current_settings(context, root)?, selected_workspace(context)?, files).await
+    }
+
+    /// The default workspace of the current backend, whichever is selected.
+    pub async fn default_workspace(context: &Context) -> Result<Self, Diagnostics> {
+        Self::new(context, current_settings(context, None)?, Workspace::default(), &StateFileArguments::default()).await
+    }
+
+    /// Where a saved plan's state is kept, whatever the folder is set up for now.
+    pub async fn from_saved(
+        context: &Context,
+        saved: &serde_json::Value,
+        workspace: &str,
+        files: &StateFileArguments,
+    ) -> Result<Self, Diagnostics> {
+        const UNUSABLE: &str = "the saved plan names a backend that cannot be used";
+        let stored: StoredSettings = serde_json::from_str(&saved.to_string()).map_err(failed(UNUSABLE))?;
+        let settings = stored.settings().map_err(failed(UNUSABLE))?;
+        Self::new(context, settings, workspace.parse().map_err(failed(UNUSABLE))?, files).await
+    }
+
+    async fn new(
+        context: &Context,
+        settings: Settings,
+        workspace: Workspace,
+        files: &StateFileArguments,
+    ) -> Result<Self, Diagnostics> {
+        let backend = connect(context, &settings).await?;
+        let storage = match backend.local_path(&workspace) {
+            Some(path) => local_storage(files.paths(path)),
+            None => {
+                if let Some(flag) = files.first_given() {
+                    let warning =
+                        Diagnostic::warning(format!("{flag} has no effect with the {} backend", settings.kind));
+                    context.ui.diagnostics(warning.detail("It concerns only a state in a local file."));
+                }
+                backend.storage(&workspace)?
+            }
+        };
+        Ok(Self { settings, workspace, backend: Arc::new(backend), storage })
+    }
+
+    pub fn workspace(&self) -> &str {
+        &self.workspace
+    }
+
+    /// The state's file, with the local backend.
+    pub fn local_path(&self) -> Option<PathBuf> {
+        self.backend.local_path(&self.workspace)
+    }
+
+    /// What a saved plan must hold to reach this backend.
+    pub fn saved(&self) -> serde_json::Value {
+        serde_json::json!(self.settings.store(&self.settings))
+    }
+
+    /// Reads without the lock. `None` if there is no state yet.
+    pub async fn read(&self, context: &Context) -> Result<Option<State>, Diagnostics> {
+        read(context, &self.storage).await
+    }
+
+    /// Locks the state and recovers it. The writer must be closed, on every path.
+    pub async fn open(
+        &self,
+        context: &Context,
+        lock: &LockArguments,
+        operation: &str,
+    ) -> Result<StateWriter, Diagnostics> {
+        lock.open(context, &self.storage, operation).await
+    }
+}
+
+pub fn local_storage(paths: LocalPaths) -> Storage {
+    Storage::local(Arc::new(SystemDisk), paths)
+}
+
+async fn read(context: &Context, storage: &Storage) -> Result<Option<State>, Diagnostics> {
+    let loaded = storage.read().await?;
+    context.ui.diagnostics(loaded.warnings);
+    Ok(loaded.state)
+}
+
+async fn connect(context: &Context, settings: &Settings) -> Result<Backend, Diagnostic> {
+    let journals = context.data_dir.join("terrane").join("journals");
+    Backend::new(settings, journals)
+        .await
+        .map_err(failed(format!("the {} backend is not set up rightly", settings.kind)))
+}
+
+/// What `init` recorded, as long as the `backend` block has not changed since.
+fn current_settings(context: &Context, root: Option<&Module>) -> Result<Settings, Diagnostics> {
+    let loaded;
+    let root = match root {
+        Some(root) => root,
+        None => {
+            loaded = terrane_config::load_root_module(&context.folder).0;
+            // A file that does not parse may be the one with the block.
+            loaded.syntax_errors().clone().into_result(())?;
+            &loaded.root().module
+        }
+    };
+    let block = root.backend.as_ref().map(block::read).transpose()?;
+    let (cause, help) = match (block, record::read(context)?) {
+        (None, None) => return Ok(Settings::new(Kind::Local)),
+        (Some(block), Some(recorded))
+            if recorded.stem_from(&block) || recorded.settings().is_ok_and(|same| same == block) =>
+        {
+            return Ok(record::settings_of(&recorded)?);
+        }
+        (Some(_), None) => ("the backend is not initialised", "run `terrane init`"),
+        (Some(_), Some(_)) => ("the backend has changed since `init`", initialise::CHOICES),
+        (None, Some(_)) => ("the `backend` block has been removed since `init`", initialise::CHOICES),
+    };
+    let error = Diagnostic::error(cause).help(help);
+    Err(match &root.backend {
+        Some(block) => error.at(block.body.anchor()),
+        None => error,
+    }
+    .into())
+}

@@ -1,0 +1,62 @@
+//! `state push`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use terrane_state::{State, StateWriter};
+use terrane_syntax::Diagnostic;
+
+use super::read_file;
+use crate::backend::{LockArguments, Selected, StateFileArguments};
+use crate::context::{Context, Outcome};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The state to store, or `-` for the standard input
+    file: PathBuf,
+    /// Even if it does not follow from the state that is there
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    lock: LockArguments,
+}
+
+pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
+    let mut pushed = read_file(&arguments.file)?;
+    let push = async |writer: &StateWriter| {
+        let stored = writer.state();
+        if let Some(objection) = objection(&stored, &pushed).filter(|_| !arguments.force) {
+            let help = "pull the state, edit that and raise its serial; or pass -force to lose what is there";
+            return Err(Diagnostic::error("this state does not follow from the stored one")
+                .detail(objection)
+                .help(help)
+                .into());
+        }
+        if pushed.lineage == stored.lineage {
+            // No serial may come to mean two states, or a stale saved plan would pass for fresh.
+            pushed.serial = pushed.serial.max(stored.serial + 1);
+        }
+        if pushed.lineage.is_empty() {
+            writer.replace(pushed).await?
+        } else {
+            writer.overwrite(pushed).await?
+        }
+        Ok(ExitCode::SUCCESS)
+    };
+    let selected = Selected::current(context, None, &StateFileArguments::default()).await?;
+    arguments.lock.holding(context, &selected.storage, "state-push", push).await
+}
+
+fn objection(stored: &State, pushed: &State) -> Option<String> {
+    if stored.is_empty() {
+        None
+    } else if stored.lineage != pushed.lineage {
+        Some(format!("Its lineage is {:?}, and the stored one's is {:?}.", pushed.lineage, stored.lineage))
+    } else if pushed.serial < stored.serial {
+        Some(format!("Its serial is {}, and the stored one's is already {}.", pushed.serial, stored.serial))
+    } else if pushed.serial == stored.serial && !stored.edits_to(pushed).is_empty() {
+        Some(format!("Both have the serial {}, and yet they differ.", stored.serial))
+    } else {
+        None
+    }
+}
