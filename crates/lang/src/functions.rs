@@ -80,6 +80,8 @@ pub trait ProviderFunctions: Send + Sync {
 #[derive(Clone)]
 pub struct Functions {
     allowed: bool,
+    /// False within `templatestring`, whose template may come from anywhere.
+    reads_files: bool,
     base: Arc<Path>,
     mode: Mode,
     plan_timestamp: Option<Arc<str>>,
@@ -89,7 +91,7 @@ pub struct Functions {
 impl Functions {
     /// Relative paths start from `base`, the root module's folder.
     pub fn new(base: impl Into<PathBuf>, mode: Mode) -> Self {
-        Self { allowed: true, base: base.into().into(), mode, plan_timestamp: None, providers: None }
+        Self { allowed: true, reads_files: true, base: base.into().into(), mode, plan_timestamp: None, providers: None }
     }
 
     /// For places where no function may be called.

@@ -94,7 +94,7 @@ impl Access {
             _ => return Err(Diagnostic::error(format!("cannot index a {ty}"))),
         };
         let key = convert(key, &wanted).map_err(|error| invalid(error.to_string()))?;
-        if !key.is_known() || !source.is_known() && !matches!(ty, Type::Tuple(_)) {
+        if !key.is_known() || !source.is_known() && ty.is_collection() {
             return Ok(Value::unknown(ty.element().cloned().unwrap_or(Type::Dynamic)).mark(source.marks()));
         }
         if let Some(name) = key.as_str() {

@@ -1,6 +1,6 @@
 //! Function calls: finding the function, evaluating the arguments, and reporting a failure.
 
-use terrane_syntax::{Call, Diagnostic, Expr};
+use terrane_syntax::{Call, Diagnostic, Expr, ExprKind};
 use terrane_value::{Marks, Value};
 
 use super::Evaluator;
@@ -21,6 +21,11 @@ impl Evaluator {
         }
         if function.is_none() && provided.is_none() {
             return self.missing_function(call, name);
+        }
+        if name == "templatestring" && call.arguments.first().is_some_and(|template| !is_reference(template)) {
+            let error = CallError::argument(0, "it must be a reference to a string")
+                .help("put the template in a local value, or write it as an ordinary string with interpolations");
+            return self.call_failed(error, false, call, expr, scope);
         }
         let Some(arguments) = self.arguments(call, scope) else { return Value::dynamic() };
         let marks: Marks = arguments.iter().map(Value::deep_marks).collect();
@@ -47,9 +52,11 @@ impl Evaluator {
         if matches!(function.body, Body::Impure(_)) {
             self.outermost_read = 0;
         }
-        let secret = arguments.iter().any(Value::contains_marks);
-        function.call(arguments, scope.functions(), &mut |source, variables| {
-            self.render(source, variables, secret, expr, scope)
+        let secret = scope.holds_secret || arguments.iter().any(Value::contains_marks);
+        function.call(arguments, scope.functions(), &mut |source, variables, functions| {
+            let mut inner = Scope::new(functions, variables.iter().map(|(name, value)| (name.clone(), value.clone())));
+            inner.holds_secret = secret;
+            self.render(source, &inner, expr)
         })
     }
 
@@ -106,5 +113,16 @@ impl Evaluator {
             });
         }
         self.fail(diagnostic, expr, scope)
+    }
+}
+
+/// A template written in place would be interpolated twice, so Terraform takes only one that is kept elsewhere.
+fn is_reference(expr: &Expr) -> bool {
+    match expr.kind() {
+        ExprKind::Traversal(_) => true,
+        ExprKind::Relative { source, .. }
+        | ExprKind::Index { collection: source, .. }
+        | ExprKind::Splat { source, .. } => is_reference(source),
+        _ => false,
     }
 }

@@ -31,6 +31,9 @@ impl Evaluator {
             let error = Diagnostic::error("`for` needs a list, a set, a tuple, a map or an object").label(label);
             return self.fail(error, &each.collection, scope);
         }
+        if collection.ty().is_dynamic() {
+            return Value::dynamic();
+        }
         let mut scope = scope.clone();
         scope.holds_secret |= collection.is_marked();
         let bind = |key: &dyn Fn() -> Value, element: Value| match &each.key_variable {
@@ -38,14 +41,14 @@ impl Evaluator {
             None => scope.bind(each.value_variable.clone(), element),
         };
         let first_error = self.errors.len();
+        let mut gathered = Gathered { marks: collection.marks(), ..Gathered::default() };
         // A condition that is wrong for any element is wrong even if there are none.
-        if let Some(condition) = each.condition.as_ref().filter(|_| !collection.ty().is_dynamic()) {
-            self.condition(condition, &bind(&Value::dynamic, Value::dynamic()), &mut Marks::default());
+        if let Some(condition) = &each.condition {
+            self.condition(condition, &bind(&Value::dynamic, Value::dynamic()), &mut gathered.marks);
         }
         if !collection.is_known() || self.errors.len() > first_error {
-            return Value::dynamic().mark(collection.marks());
+            return Value::dynamic().mark(gathered.marks);
         }
-        let mut gathered = Gathered { marks: collection.marks(), ..Gathered::default() };
         for (index, element) in collection.children().iter().enumerate() {
             let key = || match collection.view() {
                 View::Map(entries) | View::Object(entries) => Value::string(entries.keys()[index].clone()),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use terrane_syntax::{Call, Diagnostic, Expr, SourceFile, parse_template};
-use terrane_value::{Entries, Type, Value};
+use terrane_value::{Type, Value};
 
 use super::Evaluator;
 use crate::functions::Special;
@@ -24,18 +24,23 @@ impl Evaluator {
                 _ => Value::unknown(Type::Bool),
             }),
             (Special::Can, _) => Err(CallError::new("it takes one argument")),
-            (Special::Convert, [value, ty]) => {
-                let value = self.value(value, scope);
-                match TypeConstraint::read(ty, 0) {
-                    Ok(constraint) => {
-                        constraint.convert(&value).map_err(|error| CallError::argument(0, error.to_string()))
-                    }
-                    Err(errors) => Ok(self.report_all(errors)),
-                }
-            }
+            (Special::Convert, [value, ty]) => self.convert(value, ty, scope),
             (Special::Convert, _) => Err(CallError::new("it takes a value and a type")),
         };
         result.unwrap_or_else(|error| self.call_failed(error, false, call, expr, scope))
+    }
+
+    fn convert(&mut self, value: &Expr, ty: &Expr, scope: &Scope) -> Result<Value, CallError> {
+        let (value, mut errors) = self.attempt(value, scope, false);
+        let constraint = TypeConstraint::read(ty, 0).map_err(|wrong| errors.extend(wrong));
+        let converted = match constraint {
+            Ok(constraint) if errors.is_empty() && value.is_known() => constraint.convert(&value.unmarked()),
+            Ok(constraint) if errors.is_empty() => Ok(Value::unknown(constraint.ty)),
+            _ => return Ok(self.report_all(errors)),
+        };
+        converted.map(|converted| converted.mark(value.deep_marks())).map_err(|error| {
+            CallError::argument(0, if value.contains_marks() { error.message } else { error.to_string() })
+        })
     }
 
     fn first_success(&mut self, attempts: &[Expr], scope: &Scope) -> Result<Value, CallError> {
@@ -54,31 +59,21 @@ impl Evaluator {
     }
 
     /// Evaluates a template, which sees only its own variables.
-    pub(super) fn render(
-        &mut self,
-        source: &Arc<SourceFile>,
-        variables: Entries,
-        secret: bool,
-        call: &Expr,
-        caller: &Scope,
-    ) -> Result<Value, CallError> {
+    pub(super) fn render(&mut self, source: &Arc<SourceFile>, scope: &Scope, call: &Expr) -> Result<Value, CallError> {
         if self.template_depth >= MAX_TEMPLATE_DEPTH {
             return Err(Limit::TemplateDepth.into());
         }
         let failed = |errors: &[Diagnostic]| CallError::new("the template has an error").particulars(reasons(errors));
         let template = parse_template(source).map_err(|errors| failed(&errors))?;
-        if let Some(missing) = template.traversals().into_iter().find(|found| variables.get(&found.root).is_none()) {
+        if let Some(missing) = template.traversals().into_iter().find(|found| scope.get(&found.root).is_none()) {
             let particulars = format!("`{}` is read at {}.", missing.root, missing.root_span);
             return Err(
                 CallError::argument(1, "the template reads a variable that is not here").particulars(particulars)
             );
         }
-        let variables = variables.iter().map(|(name, value)| (name.clone(), value.clone()));
-        let mut scope = Scope::new(caller.functions().clone(), variables);
-        scope.holds_secret = secret || caller.holds_secret;
         let read_before = std::mem::replace(&mut self.outermost_read, usize::MAX);
         self.template_depth += 1;
-        let (value, errors) = self.attempt(&template, &scope, false);
+        let (value, errors) = self.attempt(&template, scope, false);
         self.template_depth -= 1;
         // The template's own bindings mean nothing to the caller, but an impure call does.
         self.outermost_read = if self.outermost_read == 0 { 0 } else { read_before };

@@ -64,7 +64,7 @@ impl Charset {
                 text.chars().map(|character| u8::try_from(character).ok().filter(|byte| *byte <= last)).collect()
             }
             Self::Utf16 { little_endian, with_mark } => {
-                let units = (with_mark && !text.is_empty()).then_some(0xfeff).into_iter().chain(text.encode_utf16());
+                let units = with_mark.then_some(0xfeff).into_iter().chain(text.encode_utf16());
                 Some(units.flat_map(if little_endian { u16::to_le_bytes } else { u16::to_be_bytes }).collect())
             }
             Self::Other(encoding) => {

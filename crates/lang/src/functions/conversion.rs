@@ -32,7 +32,9 @@ pub(super) fn functions() -> Vec<Function> {
 }
 
 fn to(arguments: &Arguments, ty: Type) -> Outcome {
-    convert(&arguments[0], &ty).map_err(|error| CallError::argument(0, error.to_string()))
+    let converted = convert(&arguments[0], &ty).map_err(|error| CallError::argument(0, error.to_string()))?;
+    // Terraform forgets what it knew of an unknown argument.
+    Ok(if arguments[0].is_known() { converted } else { Value::unknown(ty).mark(arguments.marks()) })
 }
 
 fn ephemeral_as_null(value: &Value) -> Value {

@@ -14,8 +14,8 @@ use crate::limits::check_elements;
 
 pub(super) type Outcome<T = Value> = Result<T, CallError>;
 
-/// Evaluates a template with its variables.
-pub(super) type Render<'a> = &'a mut dyn FnMut(&Arc<SourceFile>, Entries) -> Outcome;
+/// Evaluates a template with its variables and functions.
+pub(super) type Render<'a> = &'a mut dyn FnMut(&Arc<SourceFile>, Entries, Functions) -> Outcome;
 
 pub(crate) enum Body {
     Pure(fn(&Arguments) -> Outcome),

@@ -2,17 +2,17 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
-use std::path::Path;
+use std::sync::Arc;
 
 use globset::GlobBuilder;
 use terrane_syntax::{SourceFile, is_identifier};
 use terrane_value::{Type, Value, convert};
 use walkdir::WalkDir;
 
-use super::CallError;
 use super::definition::{ANY, Arguments, Body, Function, Outcome, Render, STRING, function};
 use super::encoding::to_base64;
-use super::paths::{clean, resolve};
+use super::paths::{base, clean, resolve};
+use super::{CallError, Functions};
 use crate::limits::{MAX_STRING_BYTES, check_elements, check_string};
 
 pub(super) fn functions() -> Vec<Function> {
@@ -25,7 +25,9 @@ pub(super) fn functions() -> Vec<Function> {
             "templatefile",
             [STRING, ANY],
             Type::Dynamic,
-            Body::Template(|arguments, render| template(arguments, arguments.string(0), read_text(arguments)?, render)),
+            Body::Template(|arguments, render| {
+                template(arguments, &SourceFile::new(arguments.string(0), read_text(arguments)?), true, render)
+            }),
         )
         .nullable(),
         Function::new(
@@ -33,7 +35,7 @@ pub(super) fn functions() -> Vec<Function> {
             [STRING, ANY],
             Type::String,
             Body::Template(|arguments, render| {
-                let result = template(arguments, "<template>", arguments.string(0).to_owned(), render)?;
+                let result = template(arguments, &SourceFile::new("<template>", arguments.string(0)), false, render)?;
                 convert(&result, &Type::String)
                     .map_err(|_| CallError::new("the result of the template must be a string"))
             }),
@@ -105,12 +107,12 @@ fn file_set(arguments: &Arguments) -> Outcome {
         .build();
     let glob = glob.map_err(|error| CallError::argument(1, "it is not a valid pattern").particulars(error.kind()))?;
     let matcher = glob.compile_matcher();
-    let root = clean(&format!("{}/./{folder}", arguments.functions.base.join(".").join(arguments.string(0)).display()));
+    let root = clean(&format!("{}/./{folder}", base(arguments)?.join(".").join(arguments.string(0)).display()));
     let depth = if pattern.contains("**") { usize::MAX } else { 1 + pattern.matches('/').count() };
     let mut names = Vec::new();
     // As in Terraform, a folder that cannot be read has no files.
     for entry in WalkDir::new(&root).min_depth(1).max_depth(depth).follow_links(true).into_iter().flatten() {
-        let relative = entry.path().strip_prefix(Path::new(&root)).unwrap_or(entry.path());
+        let relative = entry.path().strip_prefix(&root).unwrap_or(entry.path());
         if entry.file_type().is_file() && matcher.is_match(relative) {
             names.push(format!("{folder}{}", relative.display()).into());
             check_elements(names.len())?;
@@ -119,12 +121,12 @@ fn file_set(arguments: &Arguments) -> Outcome {
     Ok(Value::set(Type::String, names))
 }
 
-fn template(arguments: &Arguments, name: &str, text: String, render: Render) -> Outcome {
+fn template(arguments: &Arguments, source: &Arc<SourceFile>, reads_files: bool, render: Render) -> Outcome {
     let variables = arguments[1].entries().ok_or_else(|| arguments.wrong_type(1, "a map or an object"))?;
     if let Some(key) = variables.keys().iter().find(|key| !is_identifier(key)) {
         let error = CallError::argument(1, "each key must be a valid variable name");
         return Err(error.particulars(format_args!("{key:?} is not.")));
     }
-    let result = render(&SourceFile::new(name, text), variables)?;
+    let result = render(source, variables, Functions { reads_files, ..arguments.functions.clone() })?;
     if result.is_null() { Err(CallError::new("the result of the template is null")) } else { Ok(result) }
 }

@@ -1,6 +1,6 @@
 //! Paths as text. Nothing here looks at a file.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use terrane_value::Type;
 
@@ -48,7 +48,13 @@ fn expand_home(path: &str) -> Outcome<String> {
     Ok(clean(&format!("{}/{rest}", home.display())))
 }
 
+/// The folder that relative paths start from, if files may be read.
+pub(super) fn base<'a>(arguments: &'a Arguments) -> Outcome<&'a Path> {
+    let base = arguments.functions.reads_files.then_some(&*arguments.functions.base);
+    base.ok_or_else(|| CallError::new("a template given as a string may not read files"))
+}
+
 /// The file that the first argument names.
 pub(super) fn resolve(arguments: &Arguments) -> Outcome<PathBuf> {
-    Ok(clean(&arguments.functions.base.join(expand_home(arguments.string(0))?).to_string_lossy()).into())
+    Ok(clean(&base(arguments)?.join(expand_home(arguments.string(0))?).to_string_lossy()).into())
 }

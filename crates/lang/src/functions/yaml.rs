@@ -2,6 +2,7 @@
 
 mod decode;
 mod encode;
+mod events;
 mod scalars;
 
 use terrane_value::{Type, Value};

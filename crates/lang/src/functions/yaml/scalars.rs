@@ -7,11 +7,14 @@ use jiff::civil::DateTime;
 use regex::Regex;
 use terrane_value::{Number, Type, Value};
 
-pub(super) fn resolve(text: &str, plain: bool, tag: Option<&str>) -> Result<Value, String> {
+use super::events::Style;
+
+pub(super) fn resolve(text: &str, style: Style, tag: Option<&str>) -> Result<Value, String> {
     let misfit = |tag| format!("this is no valid {tag}");
     match tag {
+        None if style == Style::Block && text.is_empty() => Ok(Value::null(Type::String)),
         Some("str") => Ok(text.into()),
-        None if !plain => Ok(text.into()),
+        None | Some("null" | "bool" | "int" | "float" | "timestamp") if style != Style::Plain => Ok(text.into()),
         None => Ok(typed(text)?.unwrap_or_else(|| text.into())),
         Some(tag @ "binary") => {
             let bytes = base64::prelude::BASE64_STANDARD.decode(text.replace(['\r', '\n'], ""));
