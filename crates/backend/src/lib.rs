@@ -11,6 +11,8 @@ mod postgres;
 mod remote_state;
 mod s3;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod transport;
 mod workspace;
 

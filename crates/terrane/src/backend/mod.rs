@@ -107,8 +107,19 @@ impl Selected {
         lock: &LockArguments,
         operation: &str,
     ) -> Result<StateWriter, Diagnostics> {
+        context.ui.diagnostics(self.local_path().and_then(emptied).into_iter().collect::<Diagnostics>());
         lock.open(context, &self.storage, operation).await
     }
+}
+
+/// An empty file counts as no state, but it is also what a peer leaves when it is killed while writing.
+fn emptied(path: PathBuf) -> Option<Diagnostic> {
+    let backup = path.with_added_extension("backup");
+    let is_emptied = path.metadata().ok()?.len() == 0 && backup.metadata().ok()?.len() > 0;
+    is_emptied.then(|| {
+        Diagnostic::warning(format!("{} is empty, although it has a backup", path.display()))
+            .help(format!("if the state was lost, copy {} over it before you apply", backup.display()))
+    })
 }
 
 pub fn local_storage(paths: LocalPaths) -> Storage {
