@@ -1,4 +1,6 @@
 //! The built-in functions, one module to a family, and what a call needs from its surroundings.
+//!
+//! They are Terraform's, and OpenTofu's `base64gunzip`, `cidrcontains` and `urldecode`.
 
 mod charsets;
 mod conversion;

@@ -9,12 +9,8 @@ pub(crate) fn unknown_after(text: &str) -> Value {
     Value::refined(Type::String, Refinements { not_null: true, prefix, ..Refinements::default() })
 }
 
-/// A combining mark that follows could change the last character, and with it the last grapheme. Terraform gives up
-/// one of each, unless the text ends in a delimiter.
+/// A combining mark that follows could change the last grapheme, unless that is a delimiter.
 fn stable_start(text: &str) -> &str {
-    let composes =
-        |last: char| !last.is_ascii() || last.is_ascii_alphabetic() && !"qQ".contains(last) || "<=>".contains(last);
-    let text = text.strip_suffix(composes).unwrap_or(text);
     match text.grapheme_indices(true).next_back() {
         Some((_, last)) if last.len() == 1 && "-_:;/\\,.(){}[]|?!~ \t@#$%^&*+\"'".contains(last) => text,
         Some((start, _)) => &text[..start],

@@ -11,6 +11,9 @@ impl Value {
 
     /// Whether the two are equal, marks aside, if that can be told yet. Nulls are equal whatever their types.
     pub fn known_equal(&self, other: &Value) -> Option<bool> {
+        if let (Some(a), Some(b)) = (self.as_str(), other.as_str()) {
+            return Some(a == b);
+        }
         match (self.is_known(), other.is_known()) {
             (false, false) => return None,
             (true, false) => return (!other.may_become(self)).then_some(false),

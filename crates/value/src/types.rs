@@ -31,9 +31,8 @@ pub struct TupleType(Arc<Members>);
 pub struct ObjectType(Arc<Members>);
 
 /// The members of a tuple or an object, with the facts that would otherwise need a deep walk.
-#[derive(PartialEq, Eq)]
+#[derive(Eq)]
 struct Members {
-    // First, so that unequal types are told apart at once.
     digest: u64,
     depth: usize,
     has_dynamic: bool,
@@ -61,6 +60,16 @@ impl Members {
 
     fn uniform_type(&self) -> Option<&Type> {
         self.types.first().filter(|_| self.uniform)
+    }
+}
+
+impl PartialEq for Members {
+    fn eq(&self, other: &Self) -> bool {
+        let compared = if self.uniform && other.uniform { self.types.len().min(1) } else { self.types.len() };
+        (self.digest, self.types.len()) == (other.digest, other.types.len())
+            && self.types[..compared] == other.types[..compared]
+            && (Arc::ptr_eq(&self.names, &other.names) || self.names == other.names)
+            && self.optional == other.optional
     }
 }
 

@@ -29,6 +29,9 @@ impl Evaluator {
         }
         let Some(arguments) = self.arguments(call, scope) else { return Value::dynamic() };
         let marks: Marks = arguments.iter().map(Value::deep_marks).collect();
+        // The errors of a template already leave out its variables, so only its own text needs hiding.
+        let is_template = function.is_some_and(|function| matches!(function.body, Body::Template(_)));
+        let secret = if is_template { arguments.first().is_some_and(Value::is_marked) } else { !marks.is_empty() };
         let result = match (function, provided) {
             (Some(function), _) => self.built_in(function, arguments, expr, scope),
             (None, provided) => {
@@ -38,7 +41,7 @@ impl Evaluator {
         };
         match result {
             Ok(value) => self.built(value),
-            Err(error) => self.call_failed(error, !marks.is_empty(), call, expr, scope),
+            Err(error) => self.call_failed(error, secret, call, expr, scope),
         }
     }
 

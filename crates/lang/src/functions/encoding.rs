@@ -1,13 +1,16 @@
 //! JSON, CSV, Base64 and URL encoding.
 
+use std::io::Read;
+
 use base64::Engine;
 use base64::engine::{GeneralPurpose, GeneralPurposeConfig};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use flate2::read::MultiGzDecoder;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use terrane_value::{ObjectType, Refinements, Type, Value, ValueError, json};
 
 use super::definition::{ANY, Arguments, Function, Outcome, STRING, function, generic};
 use super::{CallError, gzip};
-use crate::limits::{Limit, check_elements, check_string};
+use crate::limits::{Limit, MAX_STRING_BYTES, check_elements, check_string};
 
 const BASE64: GeneralPurpose =
     GeneralPurpose::new(&base64::alphabet::STANDARD, GeneralPurposeConfig::new().with_decode_allow_trailing_bits(true));
@@ -19,12 +22,10 @@ pub(super) fn functions() -> Vec<Function> {
     let unary = |name, body| function(name, [STRING], Type::String, body);
     vec![
         unary("base64encode", |arguments| Ok(to_base64(arguments.string(0).as_bytes()))),
-        unary("base64decode", |arguments| {
-            String::from_utf8(from_base64(arguments)?).map(Value::from).map_err(|_| {
-                CallError::argument(0, "what it encodes is not UTF-8 text").help("pass binary data on as Base64")
-            })
-        }),
+        unary("base64decode", |arguments| to_text(from_base64(arguments)?)),
         unary("base64gzip", |arguments| Ok(to_base64(&gzip::compress(arguments.string(0).as_bytes())))),
+        unary("base64gunzip", gunzip),
+        unary("urldecode", url_decode),
         unary("urlencode", |arguments| {
             Ok(utf8_percent_encode(arguments.string(0), QUERY).to_string().replace(' ', "+").into())
         }),
@@ -43,6 +44,28 @@ pub(super) fn from_base64(arguments: &Arguments) -> Outcome<Vec<u8>> {
     BASE64
         .decode(arguments.string(0).replace(['\r', '\n'], ""))
         .map_err(|_| CallError::argument(0, "it is not valid Base64"))
+}
+
+fn gunzip(arguments: &Arguments) -> Outcome {
+    let (compressed, mut bytes) = (from_base64(arguments)?, Vec::new());
+    let length = MultiGzDecoder::new(&compressed[..]).take(MAX_STRING_BYTES as u64 + 1).read_to_end(&mut bytes);
+    check_string(length.map_err(|_| CallError::argument(0, "what it encodes is not gzip data"))?)?;
+    to_text(bytes)
+}
+
+fn url_decode(arguments: &Arguments) -> Outcome {
+    let text = arguments.string(0).replace('+', " ");
+    let is_escape = |rest: &str| rest.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
+    if !text.split('%').skip(1).all(is_escape) {
+        return Err(CallError::argument(0, "a `%` is not followed by two hexadecimal digits"));
+    }
+    to_text(percent_decode_str(&text).collect())
+}
+
+fn to_text(bytes: Vec<u8>) -> Outcome {
+    String::from_utf8(bytes).map(Value::from).map_err(|_| {
+        CallError::argument(0, "what it encodes is not UTF-8 text").help("pass binary data on as it is, encoded")
+    })
 }
 
 pub(super) fn to_json(value: &Value) -> Outcome<String> {
@@ -97,7 +120,7 @@ fn csv_decode(arguments: &Arguments) -> Outcome {
         return Err(invalid(&format_args!("A quote on line {line} is out of place.")));
     }
     // The empty line keeps the library from dropping a byte order mark, which Terraform leaves in the first name.
-    let source = std::io::Read::chain(&b"\n"[..], text.as_bytes());
+    let source = b"\n".chain(text.as_bytes());
     let mut reader =
         csv::ReaderBuilder::new().terminator(csv::Terminator::Any(b'\n')).flexible(true).from_reader(source);
     let header = reader.headers().map_err(|error| invalid(&error))?.clone();

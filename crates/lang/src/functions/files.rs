@@ -123,9 +123,8 @@ fn file_set(arguments: &Arguments) -> Outcome {
 
 fn template(arguments: &Arguments, source: &Arc<SourceFile>, reads_files: bool, render: Render) -> Outcome {
     let variables = arguments[1].entries().ok_or_else(|| arguments.wrong_type(1, "a map or an object"))?;
-    if let Some(key) = variables.keys().iter().find(|key| !is_identifier(key)) {
-        let error = CallError::argument(1, "each key must be a valid variable name");
-        return Err(error.particulars(format_args!("{key:?} is not.")));
+    if !variables.keys().iter().all(|key| is_identifier(key)) {
+        return Err(CallError::argument(1, "each key must be a valid variable name"));
     }
     let result = render(source, variables, Functions { reads_files, ..arguments.functions.clone() })?;
     if result.is_null() { Err(CallError::new("the result of the template is null")) } else { Ok(result) }

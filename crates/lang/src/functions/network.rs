@@ -11,6 +11,7 @@ use super::definition::{Arguments, Function, NUMBER, Outcome, STRING, function};
 
 pub(super) fn functions() -> Vec<Function> {
     vec![
+        function("cidrcontains", [STRING, STRING], Type::Bool, contains),
         function("cidrhost", [STRING, NUMBER], Type::String, host),
         function("cidrnetmask", [STRING], Type::String, |arguments| match Network::parse(arguments)? {
             network @ Network { bits: 32, .. } => Ok(network.address(!network.host_mask()).to_string().into()),
@@ -82,6 +83,14 @@ impl fmt::Display for Network {
 
 fn whole(arguments: &Arguments, position: usize) -> Outcome<IBig> {
     arguments.number(position).to_integer().ok_or_else(|| CallError::argument(position, "a whole number is required"))
+}
+
+fn contains(arguments: &Arguments) -> Outcome {
+    let (outer, text) = (Network::parse(arguments)?, arguments.string(1));
+    let single = || Network::read(&format!("{text}/{}", if text.contains(':') { 128 } else { 32 }));
+    let inner = Network::read(text).or_else(single).filter(|inner| inner.bits == outer.bits);
+    let inner = inner.ok_or_else(|| CallError::argument(1, "it is not an address or a range of the same family"))?;
+    Ok((inner.prefix >= outer.prefix && inner.first & !outer.host_mask() == outer.first).into())
 }
 
 fn host(arguments: &Arguments) -> Outcome {

@@ -18,7 +18,11 @@ pub(crate) fn check(from: &Type, to: &Type, failure: Failure) -> Result<(), Valu
         (Type::Dynamic, _) | (Type::String, Type::Number | Type::Bool) if may_fail => Ok(()),
         (Type::List(_), Type::Set(_)) if !may_fail => Err(mismatch(from, to)),
         (Type::List(a) | Type::Set(a), Type::List(b) | Type::Set(b)) | (Type::Map(a), Type::Map(b)) => {
-            check(a, b, failure).map_err(|error| ValueError::new(format!("in each element, {error}")))
+            check(a, b, failure).map_err(|mut error| {
+                // A key may be a secret, which only the value could tell.
+                error.path = error.path.iter().take_while(|step| !matches!(step, Step::Key(_))).cloned().collect();
+                ValueError::new(format!("in each element, {error}"))
+            })
         }
         (Type::Tuple(_), Type::List(element) | Type::Set(element)) | (Type::Object(_), Type::Map(element)) => {
             let element = element_for(from, element, failure)?;

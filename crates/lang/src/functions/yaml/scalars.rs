@@ -5,14 +5,17 @@ use std::sync::LazyLock;
 use base64::Engine;
 use jiff::civil::DateTime;
 use regex::Regex;
-use terrane_value::{Number, Type, Value};
+use terrane_value::{Number, Type, Value, convert};
 
 use super::events::Style;
 
 pub(super) fn resolve(text: &str, style: Style, tag: Option<&str>) -> Result<Value, String> {
     let misfit = |tag| format!("this is no valid {tag}");
     match tag {
-        None if style == Style::Block && text.is_empty() => Ok(Value::null(Type::String)),
+        // Terraform reads a block as it would a plain scalar, and then makes a string of that.
+        None if style == Style::Block => {
+            Ok(typed(text)?.and_then(|value| convert(&value, &Type::String).ok()).unwrap_or_else(|| text.into()))
+        }
         Some("str") => Ok(text.into()),
         None | Some("null" | "bool" | "int" | "float" | "timestamp") if style != Style::Plain => Ok(text.into()),
         None => Ok(typed(text)?.unwrap_or_else(|| text.into())),
