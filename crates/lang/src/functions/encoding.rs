@@ -150,7 +150,8 @@ fn misplaced_quote(text: &str) -> Option<usize> {
         let (is_last, quoted) = (pieces.peek().is_none(), index % 2 == 1);
         let closes = index == 0 || piece.starts_with([',', '\n']);
         let opens = is_last || piece.ends_with([',', '\n']);
-        if if quoted { is_last } else { !piece.is_empty() && !(closes && opens) } {
+        let in_place = if quoted { !is_last } else { piece.is_empty() || closes && opens };
+        if !in_place {
             let position = if closes && !quoted { offset + piece.len() } else { offset };
             return Some(1 + text[..position].matches('\n').count());
         }
