@@ -1,0 +1,131 @@
+//! Validates, plans and applies a configuration, and adopts what exists already.
+//!
+//! The engine takes [`Inputs`] and emits events. It must not know of a terminal, of environment variables, or of where
+//! providers and states come from.
+
+mod adoption;
+mod apply;
+mod cell;
+mod graph;
+mod halt;
+mod inputs;
+mod inspect;
+mod object;
+mod order;
+mod plan;
+mod pool;
+mod proposal;
+mod run;
+mod secrets;
+mod validate;
+mod walk;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub use adoption::naming;
+pub use apply::Applied;
+pub use inputs::{Inputs, Providers, Variables};
+pub use inspect::{Inspector, UndeclaredImport};
+use parking_lot::Mutex;
+use terrane_address::{AbsResourceInstance, ConfigResource, ProviderSource};
+use terrane_plan::{Options, Plan};
+use terrane_provider::ProviderSchema;
+use terrane_state::{InterruptedCreate, State, StateWriter};
+use terrane_syntax::{Diagnostics, Span};
+
+use crate::graph::{Graph, Key};
+use crate::halt::Halt;
+use crate::plan::{Earlier, ImportCommand, Request};
+use crate::pool::Pool;
+use crate::run::Run;
+
+/// One command's use of a configuration. It needs a multi-threaded Tokio runtime.
+pub struct Engine {
+    run: Arc<Run>,
+    earlier: Mutex<Arc<Earlier>>,
+}
+
+impl Engine {
+    pub fn new(inputs: Inputs) -> Self {
+        Self { run: Arc::new(Run::new(inputs)), earlier: Mutex::default() }
+    }
+
+    async fn whole_graph(&self) -> Graph {
+        graph::compile(&self.run, Key::all(&self.run.config).collect::<Vec<_>>()).await
+    }
+
+    pub async fn validate(&self) -> Diagnostics {
+        let pool = Pool::reading(&self.run);
+        let mut diagnostics = validate::validate(&self.run, &Arc::new(self.whole_graph().await), &pool).await;
+        pool.close().await;
+        diagnostics.extend(self.run.interruption());
+        diagnostics.sort();
+        diagnostics
+    }
+
+    /// Plans one round. After [`apply`](Self::apply) it plans the next, in which no object is changed again.
+    ///
+    /// An import-only plan looks only at what its claims need; any other validates the whole configuration first.
+    pub async fn plan(
+        &self,
+        state: &State,
+        interrupted: &[InterruptedCreate],
+        options: Options,
+    ) -> (Plan, Diagnostics) {
+        let earlier = self.earlier.lock().clone();
+        plan::plan(&self.run, Request { state, interrupted, options, earlier, command: None }).await
+    }
+
+    /// An import-only plan of one claim. A dry run works out the differences too, and a missing object is no error in it.
+    pub async fn plan_import(
+        &self,
+        state: &State,
+        address: AbsResourceInstance,
+        id: String,
+        dry_run: bool,
+    ) -> (Plan, Diagnostics) {
+        let (options, command) =
+            (Options { import_only: true, ..Options::default() }, ImportCommand { address, id, dry_run });
+        plan::plan(
+            &self.run,
+            Request { state, interrupted: &[], options, earlier: Arc::default(), command: Some(command) },
+        )
+        .await
+    }
+
+    /// Begins the writer, and leaves finishing it to the caller. With `import_only`, a plan with any write is refused.
+    pub async fn apply(&self, plan: Arc<Plan>, writer: &StateWriter, import_only: bool) -> Applied {
+        let (applied, done) = apply::apply(&self.run, plan, writer, import_only).await;
+        if !applied.deferred.is_empty() {
+            Arc::make_mut(&mut self.earlier.lock()).extend(done);
+        }
+        applied
+    }
+
+    /// The import blocks that `import -prune` may delete.
+    pub async fn finished_imports(&self, state: &State) -> Result<Vec<Span>, Diagnostics> {
+        let inspector = self.inspect(state).await;
+        let finished = inspector.finished_imports().await;
+        inspector.close().await;
+        finished
+    }
+
+    /// Each resource, with those that it depends on through no other resource.
+    pub async fn dependencies(&self) -> Result<BTreeMap<ConfigResource, Vec<ConfigResource>>, Diagnostics> {
+        let graph = self.whole_graph().await;
+        let mut errors = walk::errors(graph.nodes().filter_map(|(_, node)| node.fault.as_ref()));
+        errors.sort();
+        errors.into_result(
+            graph.resources().map(|(id, node)| (node.address.clone(), graph.nearest_resources(id))).collect(),
+        )
+    }
+
+    pub async fn inspect(&self, state: &State) -> Inspector {
+        Inspector::new(&self.run, state).await
+    }
+
+    pub async fn schema(&self, source: &ProviderSource) -> Result<Arc<ProviderSchema>, Diagnostics> {
+        Ok(self.run.installed(source).await.map_err(Halt::into_diagnostics)?.schema)
+    }
+}

@@ -10,7 +10,7 @@ pub use adoption::{Adoption, AdoptionOutcome, Importing, LateClaim, LeftBecause,
 pub use change::{Action, Change, OutputChange, Reason};
 pub use event::{Event, ShownId, Step, Tally};
 use serde::{Deserialize, Serialize};
-use terrane_address::{AbsResource, AbsResourceInstance, Target};
+use terrane_address::{AbsResource, AbsResourceInstance, ConfigResource, Target};
 use terrane_state::{CheckResult, State};
 use terrane_value::{Path, Value};
 
@@ -78,7 +78,12 @@ impl Plan {
         self.changes.iter().any(Change::does_something)
             || self.outputs.iter().any(|output| output.action != Action::NoOp)
             || (self.options.mode == Mode::RefreshOnly && !self.drift.is_empty())
-            || !self.deferred.is_empty()
+            || self.needs_another_round()
+    }
+
+    /// A run that changes no object would get no further in a second round.
+    pub fn needs_another_round(&self) -> bool {
+        !self.deferred.is_empty() && !self.options.import_only && self.options.mode != Mode::RefreshOnly
     }
 
     /// Whether nothing is left for a later plan.
@@ -111,6 +116,7 @@ impl Plan {
 pub struct Deferred {
     /// As text, since it may be only partly expanded: `module.a[*].aws_vpc.b`.
     pub address: String,
+    pub block: ConfigResource,
     pub reason: DeferralReason,
     /// The block whose unknown value is the cause; the same as `address` unless the reason is `Dependency`.
     pub cause: String,

@@ -88,6 +88,28 @@ pub struct Change {
 }
 
 impl Change {
+    /// The change that leaves a value as it is.
+    pub fn none(address: AbsResourceInstance, provider: AbsProviderConfig, value: Value) -> Self {
+        Self {
+            address,
+            previous_address: None,
+            deposed: None,
+            provider,
+            action: Action::NoOp,
+            reason: None,
+            before: value.clone(),
+            after: value,
+            before_identity: None,
+            after_identity: None,
+            replace_paths: Vec::new(),
+            private: Vec::new(),
+            importing: None,
+            late_claim: None,
+            dependencies: Arc::default(),
+            create_before_destroy: false,
+        }
+    }
+
     pub fn does_something(&self) -> bool {
         self.action != Action::NoOp || self.importing.is_some() || self.previous_address.is_some()
     }

@@ -1,0 +1,184 @@
+//! What an apply does about claims: look, and only then create.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+use terrane_address::Name;
+use terrane_config::Removals;
+use terrane_plan::{Change, Plan};
+use terrane_provider::Object;
+use terrane_state::{InterruptedCreate, Look};
+use terrane_syntax::Severity;
+use terrane_value::Value;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::at_plan::creator;
+use super::claim::{Claim, Consent, Form};
+use super::find::{Arguments, Finding, find};
+use super::owners::{Owners, Ruling};
+use super::{interrupted, refusals};
+use crate::graph::ResourceNode;
+use crate::halt::Outcome;
+use crate::proposal::{Proposal, propose};
+use crate::walk::{Client, Instance, Walk};
+
+pub struct LateClaims {
+    consent: Consent,
+    owners: Owners,
+    /// Only these types need their objects followed.
+    types: FxHashSet<Name>,
+    in_flight: Mutex<FxHashMap<Name, Vec<CancellationToken>>>,
+    ruling: tokio::sync::Mutex<()>,
+    /// A view of the configuration that waits for no operation.
+    planned: Arc<Walk>,
+}
+
+/// A create that is about to be made.
+#[derive(Clone, Copy)]
+pub struct Creating<'a> {
+    pub client: &'a Client,
+    pub node: &'a ResourceNode,
+    pub config: &'a Value,
+    pub planned: &'a Value,
+}
+
+impl Creating<'_> {
+    fn arguments(&self) -> Arguments<'_> {
+        Arguments { config: self.config, planned: self.planned }
+    }
+}
+
+impl LateClaims {
+    pub fn new(plan: &Plan, interrupted: &[InterruptedCreate], planned: &Arc<Walk>) -> Self {
+        let late = plan.changes.iter().filter(|change| change.late_claim.is_some());
+        Self {
+            consent: Consent::new(&plan.options, interrupted),
+            owners: Owners::new(plan.prior_state.clone(), Removals::new(&planned.run.config), &plan.changes),
+            types: late.map(|change| change.address.resource.type_name.clone()).collect(),
+            in_flight: Mutex::default(),
+            ruling: tokio::sync::Mutex::default(),
+            planned: planned.clone(),
+        }
+    }
+
+    /// The claim that the plan left to be decided now.
+    pub async fn claim(&self, instance: &Instance, change: &Change) -> Outcome<Option<Claim>> {
+        let Some(late) = change.late_claim else { return Ok(None) };
+        // A block that may not create is the claim only if the plan says so; otherwise it is finished.
+        let claim = self.consent.claim(instance, late.may_create).await?;
+        // An id that is known by now was not when the plan was made, so this is a new form whatever it looks like.
+        Ok(claim.map(|claim| Claim { form: Form::New, ..claim }))
+    }
+
+    /// Looks for a claim's object. If there is one and the guards allow, the result is the plan to bring it in line.
+    /// A listing must have begun after `since`.
+    pub async fn look(&self, creating: Creating<'_>, claim: &Claim, since: Instant) -> Outcome<Option<Proposal>> {
+        let Creating { client, node, config, .. } = creating;
+        // Without this wait, a listing could take a sibling's new object for one that nobody owns.
+        let is_owned = |object: &Object| self.owners.is_owned(client, object);
+        let mut finding = find(client, claim, Some(creating.arguments()), since, &is_owned).await?;
+        if matches!(finding, Finding::Found(_) | Finding::Ambiguous(_)) && self.await_creates(client).await {
+            finding = find(client, claim, Some(creating.arguments()), since, &is_owned).await?;
+        }
+        let found = match finding {
+            Finding::Found(found) => found,
+            Finding::Ambiguous(candidates) => return Err(client.fail(refusals::ambiguous(client, &candidates))),
+            Finding::Unnameable(hint) if claim.is_required() => {
+                return Err(client.fail(refusals::unnameable(client, &hint)));
+            }
+            _ if claim.may_create => return Ok(None),
+            _ => return Err(client.fail(refusals::missing(client, claim))),
+        };
+        let held = found.held(node, Some(config));
+        client.guard(held.value());
+        let claimant = client.found_as(&held.object, Some(claim));
+        let proposal = propose(client, node, Some(held), config, None).await?;
+        self.await_creates(client).await;
+        let _alone = self.ruling.lock().await;
+        match self.owners.judge(&self.planned, &claimant).await {
+            Ruling::Own if claim.may_create => Ok(None),
+            Ruling::Own => Err(refusals::is_own(&client.address, &claim.span).into()),
+            Ruling::Refused(error) => Err(error.into()),
+            Ruling::Granted(_) if proposal.action.replaces() => {
+                let preview = proposal.preview(client, config);
+                Err(client.fail(refusals::would_destroy(client, &found, &preview, Severity::Error)))
+            }
+            Ruling::Granted(_) => {
+                self.owners.insert(&claimant);
+                Ok(Some(proposal))
+            }
+        }
+    }
+
+    /// Waits for the creates of a type that are under way, since their objects have no owner on record yet.
+    async fn await_creates(&self, client: &Client) -> bool {
+        let creates = self.in_flight.lock().get(client.type_name()).cloned().unwrap_or_default();
+        for create in &creates {
+            create.cancelled().await;
+        }
+        !creates.is_empty()
+    }
+
+    /// Announces a create, until the guard is dropped. A claim is refused a name that another address is creating.
+    pub async fn begin_create(&self, creating: Creating<'_>, claim: Option<&Claim>) -> Outcome<Option<DropGuard>> {
+        let type_name = &creating.client.address.resource.type_name;
+        if !self.types.contains(type_name) {
+            return Ok(None);
+        }
+        let claimant = creator(creating.client, claim, creating.arguments());
+        let _alone = self.ruling.lock().await;
+        if let Ruling::Refused(error) = self.owners.judge(&self.planned, &claimant).await {
+            return Err(error.into());
+        }
+        self.owners.insert(&claimant);
+        let token = CancellationToken::new();
+        let mut in_flight = self.in_flight.lock();
+        let creates = in_flight.entry(type_name.clone()).or_default();
+        creates.retain(|create| !create.is_cancelled());
+        creates.push(token.clone());
+        Ok(Some(token.drop_guard()))
+    }
+
+    pub fn created(&self, client: &Client, object: &Object) {
+        if self.types.contains(client.type_name()) {
+            self.owners.insert(&client.found_as(object, None));
+        }
+    }
+
+    pub fn deleted(&self, client: &Client, object: &Object) {
+        if self.types.contains(client.type_name()) {
+            self.owners.release(client, object);
+        }
+    }
+
+    /// What the journal is to know, should this create be interrupted. A claim has just looked; an ordinary create
+    /// looks now, if that takes no listing.
+    pub async fn look_for_journal(&self, creating: Creating<'_>, claim: Option<&Claim>) -> Look {
+        let Some(target) = creating.arguments().direct_name(creating.client) else { return Look::NotLooked };
+        if claim.is_some_and(|claim| !matches!(claim.name, super::claim::Name::Given { .. }))
+            && !self.may_find_own(creating)
+        {
+            return interrupted::missing(&target);
+        }
+        match creating.arguments().search(creating.client, Instant::now(), &|_| false).await {
+            Ok(Finding::Missing) => interrupted::missing(&target),
+            Ok(Finding::Found(_)) => Look::Existed,
+            _ => Look::NotLooked,
+        }
+    }
+
+    fn may_find_own(&self, creating: Creating<'_>) -> bool {
+        creating.node.create_before_destroy || creating.node.config.lifecycle.keep_on_destroy
+    }
+
+    /// After an ordinary create has failed: how to adopt the object that is in its way, if there is one.
+    pub async fn advice(&self, creating: Creating<'_>) -> Option<String> {
+        let is_owned = |object: &Object| self.owners.is_owned(creating.client, object);
+        match creating.arguments().search(creating.client, Instant::now(), &is_owned).await {
+            Ok(Finding::Found(found)) if !is_owned(&found.object) => Some(refusals::how_to_adopt(&found)),
+            _ => None,
+        }
+    }
+}

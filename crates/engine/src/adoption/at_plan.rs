@@ -1,0 +1,262 @@
+//! What a plan decides about claims.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use parking_lot::Mutex;
+use terrane_address::AbsResourceInstance;
+use terrane_config::Removals;
+use terrane_plan::{Adoption, AdoptionOutcome, Change, Importing, LateClaim, Plan, Reason};
+use terrane_provider::{Block, Ignore, Object};
+use terrane_state::{Edit, State};
+use terrane_syntax::{Diagnostics, Severity};
+use terrane_value::Value;
+
+use super::claim::{Claim, Consent, Form, Name};
+use super::find::{Arguments, Finding, Found, find};
+use super::owners::{Claimant, Fingerprint, Owners, Ruling};
+use super::refusals;
+use crate::halt::Outcome;
+use crate::object::{Held, carry_marks};
+use crate::proposal::{Proposal, propose};
+use crate::walk::{Client, Instance, Walk};
+
+/// The claims of one plan. Ownership is judged at the end, when the fate of every object is known.
+pub struct Claims {
+    pub consent: Consent,
+    /// As the state has them before it is refreshed.
+    owners: Owners,
+    began: Instant,
+    has_any: bool,
+    gathered: Mutex<Gathered>,
+}
+
+#[derive(Default)]
+struct Gathered {
+    adoptions: Vec<Adoption>,
+    claimants: Vec<Claimant>,
+    found: Vec<Edit>,
+    passed_over: Vec<AbsResourceInstance>,
+}
+
+/// An instance that is about to get a new object.
+pub struct Vacancy<'a> {
+    pub instance: &'a Instance,
+    pub client: &'a Client,
+    pub config: &'a Value,
+    /// The plan to replace its object, if it has one.
+    pub replacement: Option<Proposal>,
+    /// Whether it has ever had one.
+    pub has_had: bool,
+    pub replace_requested: bool,
+}
+
+impl Claims {
+    pub fn new(consent: Consent, state: &State, graph: &crate::graph::Graph, removals: Removals) -> Self {
+        let has_any = graph.resources().any(|(_, node)| consent.may_claim(node));
+        let owners = Owners::new(state.clone(), removals, []);
+        Self { consent, owners, began: Instant::now(), has_any, gathered: Mutex::default() }
+    }
+
+    pub(super) async fn find(
+        &self,
+        client: &Client,
+        claim: &Claim,
+        arguments: Option<Arguments<'_>>,
+    ) -> Outcome<Finding> {
+        find(client, claim, arguments, self.began, &|object| self.owners.is_owned(client, object)).await
+    }
+
+    /// Plans an import, a create, or a create that looks first.
+    pub async fn fill(&self, vacancy: Vacancy<'_>) -> Outcome<Change> {
+        let Vacancy { instance, client, config, replacement, has_had, replace_requested } = vacancy;
+        let node = instance.block.node();
+        let claim = if self.has_any { self.consent.claim(instance, has_had).await? } else { None };
+        let _turn = client.walk.run.turn().await?;
+        let is_replacement = replacement.is_some();
+        let mut creation = replacement;
+        if creation.is_none() && !claim.as_ref().is_some_and(|claim| matches!(claim.name, Name::Given { .. })) {
+            creation = Some(propose(client, node, None, config, None).await?);
+        }
+        let arguments = creation.as_ref().map(|creation| Arguments { config, planned: &creation.planned.object.value });
+        let finding = match &claim {
+            None => None,
+            // What there is now says nothing of what there will be once the old object is gone.
+            Some(claim) if is_replacement => Some(claim.forecast(client, arguments)),
+            Some(claim) => Some(self.find(client, claim, arguments).await?),
+        };
+        let outcome = match claim.as_ref().zip(finding) {
+            None => None,
+            Some((claim, Finding::Found(found))) => {
+                return self.import(instance, client, claim, found, config, replace_requested).await;
+            }
+            Some((claim, Finding::Missing)) if !claim.may_create => {
+                return Err(client.fail(refusals::missing(client, claim)));
+            }
+            Some((_, Finding::Missing)) => Some(AdoptionOutcome::Missing),
+            Some((_, Finding::NotYet)) => Some(AdoptionOutcome::AtApply),
+            Some((_, Finding::Ambiguous(candidates))) => {
+                return Err(client.fail(refusals::ambiguous(client, &candidates)));
+            }
+            Some((claim, Finding::Unnameable(hint))) if claim.is_required() => {
+                return Err(client.fail(refusals::unnameable(client, &hint)));
+            }
+            Some((_, Finding::Unnameable(_))) => {
+                self.gathered.lock().passed_over.push(client.address.clone());
+                None
+            }
+        };
+        let creation = match creation {
+            Some(creation) => creation,
+            None => propose(client, node, None, config, None).await?,
+        };
+        let mut change = creation.change(client, node);
+        let claim = claim.zip(outcome);
+        if self.has_any {
+            let arguments = Arguments { config, planned: &creation.planned.object.value };
+            let claimant = creator(client, claim.as_ref().map(|(claim, _)| claim), arguments);
+            self.gathered.lock().claimants.push(claimant);
+        }
+        if let Some((claim, outcome)) = claim {
+            let open =
+                unknown_until_found(&client.schema().block, &creation.planned.object.value, config, client.ignore());
+            change.after = carry_marks(client.schema(), &open, config);
+            change.after_identity = None;
+            change.late_claim = Some(LateClaim { may_create: claim.may_create });
+            change.importing = (outcome == AdoptionOutcome::AtApply).then_some(Importing::Unknown);
+            self.note(Adoption { address: client.address.clone(), outcome, preview: None, left: None });
+        }
+        Ok(change)
+    }
+
+    async fn import(
+        &self,
+        instance: &Instance,
+        client: &Client,
+        claim: &Claim,
+        found: Found,
+        config: &Value,
+        replace_requested: bool,
+    ) -> Outcome<Change> {
+        let node = instance.block.node();
+        let held = found.held(node, Some(config));
+        client.guard(held.value());
+        let forced = replace_requested.then_some(Reason::ReplaceByRequest);
+        let proposal = propose(client, node, Some(held.clone()), config, forced).await?;
+        let preview = proposal.preview(client, config);
+        if proposal.action.replaces() && !replace_requested {
+            match claim.form {
+                Form::New => {
+                    return Err(client.fail(refusals::would_destroy(client, &found, &preview, Severity::Error)));
+                }
+                Form::Plain => client.walk.warn([refusals::would_destroy(client, &found, &preview, Severity::Warning)]),
+            }
+        }
+        self.stake(client, claim, &held)?;
+        let (address, outcome) = (client.address.clone(), AdoptionOutcome::Found);
+        self.note(Adoption { address, outcome, preview: Some(preview), left: None });
+        Ok(found.recorded_by(proposal.change(client, node)))
+    }
+
+    pub(super) fn note(&self, adoption: Adoption) {
+        self.gathered.lock().adoptions.push(adoption);
+    }
+
+    /// Takes a found object into the plan, subject to the ruling on its ownership.
+    pub(super) fn stake(&self, client: &Client, claim: &Claim, held: &Held) -> Outcome<()> {
+        let claimant = client.found_as(&held.object, Some(claim));
+        let put = client.put(held, None)?;
+        let mut gathered = self.gathered.lock();
+        gathered.claimants.push(claimant);
+        gathered.found.push(put);
+        Ok(())
+    }
+
+    /// Rules on ownership, and adds the adoptions and the found objects to a plan that is otherwise complete.
+    pub async fn conclude(&self, walk: &Arc<Walk>, plan: &mut Plan) -> Diagnostics {
+        let Gathered { mut adoptions, mut claimants, found, mut passed_over } =
+            std::mem::take(&mut *self.gathered.lock());
+        let mut diagnostics = Diagnostics::new();
+        if claimants.iter().any(|claimant| claimant.claim.is_some()) {
+            let owners = Owners::new(plan.prior_state.clone(), Removals::new(&walk.run.config), &plan.changes);
+            // Whoever cannot be refused goes first, so that those who can are judged against them.
+            let rank = |claimant: &Claimant| claimant.claim.as_ref().map(|(form, _)| *form == Form::New);
+            claimants.sort_by(|one, other| (rank(one), &one.address).cmp(&(rank(other), &other.address)));
+            for claimant in &claimants {
+                diagnostics.extend(match owners.judge(walk, claimant).await {
+                    Ruling::Granted(warning) => warning,
+                    Ruling::Refused(error) => Some(error),
+                    Ruling::Own => claimant.claim.as_ref().map(|(_, span)| refusals::is_own(&claimant.address, span)),
+                });
+                owners.insert(claimant);
+            }
+        }
+        passed_over.sort();
+        diagnostics.extend((!passed_over.is_empty()).then(|| refusals::passed_over(&passed_over)));
+        adoptions.sort_by(|one, other| one.address.cmp(&other.address));
+        plan.adoptions = adoptions;
+        found.into_iter().for_each(|edit| plan.prior_state.apply(edit));
+        diagnostics
+    }
+}
+
+/// An address that is going to create an object, by the names that the object will have.
+pub(super) fn creator(client: &Client, claim: Option<&Claim>, arguments: Arguments<'_>) -> Claimant {
+    let given = claim.and_then(|claim| match &claim.name {
+        Name::Given { target, .. } => Some(target),
+        _ => None,
+    });
+    let fingerprint = Fingerprint::of_names(arguments.direct_name(client).iter().chain(given));
+    Claimant::new(client, fingerprint, claim.map(Claim::standing))
+}
+
+/// An object that is found during apply keeps its own computed and ignored values, so a plan cannot promise them.
+fn unknown_until_found(block: &Block, planned: &Value, config: &Value, ignore: Ignore<'_>) -> Value {
+    let unknown = |value: &Value| Value::unknown(value.ty().clone());
+    let open = unknown_unless_configured(block, planned, config);
+    match ignore {
+        Ignore::All => open.map_children(|_, value| unknown(value)),
+        Ignore::Paths(paths) => paths.iter().fold(open, |open, path| {
+            // An ignored key may be one that only the found object has.
+            let mut steps = &path.0[..];
+            while steps.len() > 1
+                && (open.get_path(steps).is_none() || matches!(steps.last(), Some(terrane_value::Step::Key(_))))
+            {
+                steps = &steps[..steps.len() - 1];
+            }
+            open.get_path(steps).and_then(|value| open.set_path(steps, unknown(value))).unwrap_or(open)
+        }),
+    }
+}
+
+fn unknown_unless_configured(block: &Block, planned: &Value, config: &Value) -> Value {
+    use terrane_provider::Nesting;
+    let Some(entries) = planned.entries() else { return planned.clone() };
+    planned.map_children(|index, value| {
+        let name = &*entries.keys()[index];
+        let Some(written) = config.attr(name) else { return value.clone() };
+        if written.is_null() && block.attributes.get(name).is_some_and(|attribute| attribute.computed) {
+            return Value::unknown(value.ty().clone());
+        }
+        match block.nested(name) {
+            Some(nested) if matches!(nested.nesting, Nesting::Single | Nesting::Group) => {
+                unknown_unless_configured(&nested.block, value, written)
+            }
+            // The elements of a set cannot be paired with their configuration.
+            Some(nested) if nested.nesting != Nesting::Set => value.map_children(|index, element| {
+                let written = written.children().get(index);
+                written.map_or_else(
+                    || element.clone(),
+                    |written| unknown_unless_configured(&nested.block, element, written),
+                )
+            }),
+            _ => value.clone(),
+        }
+    })
+}
+
+impl Client {
+    pub(super) fn found_as(&self, object: &Object, claim: Option<&Claim>) -> Claimant {
+        Claimant::new(self, Fingerprint::of(object, self.schema()), claim.map(Claim::standing))
+    }
+}

@@ -1,0 +1,238 @@
+//! Looking for the object of a claim. Nothing here changes anything, and a look that fails is never "missing".
+
+use std::time::Instant;
+
+use terrane_plan::{Change, Importing, Step};
+use terrane_provider::{ImportTarget, Lookup, Object, Reports};
+use terrane_syntax::Diagnostic;
+use terrane_value::{Marks, Value};
+
+use super::claim::{self, Claim, Name};
+use super::naming::{Naming, Search, Subject};
+use crate::graph::ResourceNode;
+use crate::halt::Outcome;
+use crate::object::{Held, carry_marks, mark_at};
+use crate::secrets;
+use crate::walk::Client;
+
+pub enum Finding {
+    Found(Found),
+    Missing,
+    /// The name depends on what does not exist yet.
+    NotYet,
+    Ambiguous(Vec<String>),
+    /// No rule names this type. It holds a hint at the id to import by.
+    Unnameable(String),
+}
+
+pub struct Found {
+    pub object: Object,
+    pub target: ImportTarget,
+    pub is_secret: bool,
+}
+
+/// What the naming rules go by: the evaluated configuration, and the provider's plan to create it.
+#[derive(Clone, Copy)]
+pub struct Arguments<'a> {
+    pub config: &'a Value,
+    pub planned: &'a Value,
+}
+
+impl Arguments<'_> {
+    fn subject<'a>(&'a self, client: &'a Client) -> Subject<'a> {
+        let (type_name, provider) = (client.type_name(), &**client.reader().schema());
+        Subject {
+            type_name,
+            provider,
+            config: self.config,
+            planned: self.planned,
+            ignore: client.ignore(),
+            meta: client.meta(),
+        }
+    }
+
+    /// The name that the object would have, where a rule gives it without listing.
+    pub fn direct_name(&self, client: &Client) -> Option<ImportTarget> {
+        match client.walk.run.naming_rules.name(&self.subject(client)) {
+            Naming::Direct(target) => Some(target),
+            _ => None,
+        }
+    }
+
+    /// A listing serves only if it began after `since`. `is_owned` rules out objects that have no name to go by.
+    pub async fn search(
+        &self,
+        client: &Client,
+        since: Instant,
+        is_owned: &(dyn Fn(&Object) -> bool + Sync),
+    ) -> Outcome<Finding> {
+        let (rules, listings) = (&client.walk.run.naming_rules, &client.provider().listings);
+        Ok(match rules.search(client.reader(), &self.subject(client), listings, since, is_owned).await {
+            Search::Found { object, target, sensitive } => {
+                Finding::Found(Found { object, target, is_secret: sensitive })
+            }
+            Search::Missing => Finding::Missing,
+            Search::NotYet => Finding::NotYet,
+            Search::Ambiguous(candidates) => Finding::Ambiguous(candidates),
+            Search::Unnameable(hint) => Finding::Unnameable(hint),
+            Search::Failed(errors) => return Err(errors.map(|error| client.locate(error)).into()),
+        })
+    }
+}
+
+/// `arguments` is needed only by a claim that is named by them.
+pub async fn find(
+    client: &Client,
+    claim: &Claim,
+    arguments: Option<Arguments<'_>>,
+    since: Instant,
+    is_owned: &(dyn Fn(&Object) -> bool + Sync),
+) -> Outcome<Finding> {
+    match (&claim.name, arguments) {
+        (Name::Given { .. }, _) => Ok(look_up(client, claim).await?.map_or(Finding::Missing, Finding::Found)),
+        (Name::Arguments { .. }, Some(arguments)) => arguments.search(client, since, is_owned).await,
+        _ => Ok(Finding::NotYet),
+    }
+}
+
+/// Looks up the object of a claim that gives its name.
+async fn look_up(client: &Client, claim: &Claim) -> Outcome<Option<Found>> {
+    let Name::Given { target, is_secret } = &claim.name else { return Ok(None) };
+    if *is_secret {
+        client.guard(&value_of(target).mark(Marks::SENSITIVE));
+    }
+    let shown = match target {
+        ImportTarget::Id(id) if !is_secret => Some(terrane_plan::ShownId { key: "id", value: id.clone() }),
+        _ => None,
+    };
+    let running = client.walk.run.start(&client.address, Step::Lookup, shown);
+    let (lookup, warnings) = terrane_provider::lookup(client.reader(), client.type_name(), target, client.meta()).await;
+    let hide = |reports: Reports| match target {
+        // However short it is.
+        ImportTarget::Id(id) if *is_secret => reports.redact(id),
+        _ => reports,
+    };
+    client.judge(hide(warnings))?;
+    let object = match lookup {
+        Lookup::Found(object) => Some(object),
+        Lookup::Missing => None,
+        Lookup::Failed(reports) if means_missing(claim, &reports)? => None,
+        Lookup::Failed(reports) => return Err(client.fail(failed(client, claim, client.redact(hide(reports))))),
+    };
+    running.finish(None);
+    Ok(object.map(|object| Found { object, target: target.clone(), is_secret: *is_secret }))
+}
+
+/// For generating configuration, which has no later chance. Whatever repeats a sensitive name is marked.
+pub async fn look_up_now(client: &Client, claim: &Claim) -> Outcome<Option<Object>> {
+    if matches!(claim.name, Name::Unknown) {
+        let error = Diagnostic::error("configuration cannot be generated for an id that is known only during apply");
+        return Err(client.fail(error.at(&claim.span).help("write the resource block by hand")));
+    }
+    match look_up(client, claim).await? {
+        Some(found) => Ok(Some(Object { value: found.conceal(found.object.value.clone(), None), ..found.object })),
+        None if claim.may_create => Ok(None),
+        None => Err(client.fail(super::refusals::missing(client, claim))),
+    }
+}
+
+fn means_missing(claim: &Claim, reports: &Reports) -> Result<bool, Diagnostic> {
+    let patterns = claim::compile(&claim.not_found_errors, &claim.span)?;
+    let matches = |text: &str| patterns.iter().any(|pattern| pattern.is_match(text));
+    Ok(reports.has_errors() && reports.errors().all(|report| matches(&report.summary) || matches(&report.detail)))
+}
+
+fn failed(client: &Client, claim: &Claim, reports: Reports) -> Diagnostic {
+    let help = match claim.may_create {
+        true => {
+            "if this error is the provider's way to say that the object does not exist, list it in the import \
+                 block's `not_found_errors`; otherwise put its cause right, and try again"
+        }
+        false => "check the id and the provider's permissions, and try again",
+    };
+    Diagnostic::error(format!("could not look for {} for {}", claim.describe(), client.address))
+        .at(&claim.span)
+        .detail(format!("The provider said: {reports}\nThe object may well exist, so nothing is made in its place."))
+        .help(help)
+}
+
+fn value_of(target: &ImportTarget) -> Value {
+    match target {
+        ImportTarget::Id(id) => Value::string(id.as_str()),
+        ImportTarget::Identity(identity) => identity.clone(),
+    }
+}
+
+/// Whether a name repeats a secret of the configuration that it was made from.
+pub fn holds_secret(target: &ImportTarget, config: &Value) -> bool {
+    let name = terrane_lang::to_hcl(&value_of(target));
+    secrets::texts(config).iter().any(|secret| name.contains(secret))
+}
+
+/// A name as a message gives it.
+pub fn describe(target: &ImportTarget, is_secret: bool) -> String {
+    match target {
+        _ if is_secret => "the object with a sensitive id".to_owned(),
+        ImportTarget::Id(id) => format!("the object {}", terrane_lang::quote(id)),
+        ImportTarget::Identity(identity) => {
+            let parts = identity.entries().into_iter().flatten().filter(|(_, value)| !value.is_null());
+            let parts: Vec<_> =
+                parts.map(|(name, value)| format!("{name} = {}", terrane_lang::to_hcl(value))).collect();
+            format!("the object {{ {} }}", parts.join(", "))
+        }
+    }
+}
+
+impl Claim {
+    /// What can be said without looking.
+    pub fn forecast(&self, client: &Client, arguments: Option<Arguments<'_>>) -> Finding {
+        match (&self.name, arguments) {
+            (Name::Given { .. }, _) => Finding::Missing,
+            (Name::Arguments { .. }, Some(arguments)) => {
+                match client.walk.run.naming_rules.name(&arguments.subject(client)) {
+                    Naming::Direct(_) | Naming::ByListing => Finding::Missing,
+                    Naming::NotYet => Finding::NotYet,
+                    Naming::Unnameable(hint) => Finding::Unnameable(hint),
+                }
+            }
+            _ => Finding::NotYet,
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        match &self.name {
+            Name::Given { target, is_secret } => describe(target, *is_secret),
+            _ => "the object".to_owned(),
+        }
+    }
+}
+
+impl Found {
+    pub fn describe(&self) -> String {
+        describe(&self.target, self.is_secret)
+    }
+
+    /// Makes a change import this object first.
+    pub fn recorded_by(&self, mut change: Change) -> Change {
+        change.importing = Some(match &self.target {
+            _ if self.is_secret => {
+                (change.before_identity, change.after_identity) = (None, None);
+                Importing::Sensitive
+            }
+            ImportTarget::Id(id) => Importing::Id(id.clone()),
+            ImportTarget::Identity(identity) => Importing::Identity(identity.clone()),
+        });
+        change
+    }
+
+    /// The object as the state will hold it. What the configuration calls sensitive is so from the start, and so is
+    /// whatever repeats a sensitive name.
+    pub fn held(&self, node: &ResourceNode, config: Option<&Value>) -> Held {
+        let value = carry_marks(&node.schema, &self.object.value, config.unwrap_or(&self.object.value));
+        Held::new(Object { value: self.conceal(value, config), ..self.object.clone() }, node)
+    }
+
+    fn conceal(&self, value: Value, config: Option<&Value>) -> Value {
+        if self.is_secret { mark_at(&value, &secrets::echoes(&value, &value_of(&self.target), config)) } else { value }
+    }
+}

@@ -1,0 +1,211 @@
+//! Runs that record existing objects and do nothing else.
+//!
+//! No code here, and none that it calls, can get a provider that writes: that takes a [`crate::pool::Writers`], which
+//! only a full apply has.
+
+use std::sync::Arc;
+
+use futures::StreamExt;
+use terrane_address::AbsResourceInstance;
+use terrane_plan::{Action, Adoption, AdoptionOutcome, Change, Event, Importing, LeftBecause, Plan, Step};
+use terrane_state::{Edit, State, StateWriter};
+use terrane_syntax::{Diagnostic, Severity};
+use terrane_value::Value;
+
+use super::at_plan::Claims;
+use super::claim::{Claim, Name};
+use super::find::{Arguments, Finding};
+use super::{imports, refusals};
+use crate::halt::{Halt, Outcome};
+use crate::object::Held;
+use crate::proposal::{no_change, propose};
+use crate::secrets::shown_id;
+use crate::walk::{Instance, Walk};
+
+/// What became of a claim: the change that records its object, and the value that its dependants see.
+pub struct Taken {
+    pub change: Option<Change>,
+    pub value: Value,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Plan,
+    Command,
+    DryRun,
+}
+
+impl Claims {
+    /// Carries out the claim of an instance that has no object, if it has a claim.
+    pub async fn take_as_it_is(&self, instance: &Instance) -> Outcome<Taken> {
+        let taken = async {
+            match self.consent.claim(instance, false).await? {
+                Some(claim) => self.take(instance, &claim, Purpose::Plan).await,
+                None => Ok(nothing(instance)),
+            }
+        };
+        match taken.await {
+            Err(Halt::Deferred(_)) => Ok(self.leave(instance, AdoptionOutcome::AtApply, LeftBecause::NotNamedYet)),
+            taken => taken,
+        }
+    }
+
+    /// `terrane import`. A missing object is no error in a dry run, which alone evaluates the resource's arguments.
+    pub async fn take_by_id(
+        &self,
+        walk: &Arc<Walk>,
+        address: &AbsResourceInstance,
+        id: String,
+        dry_run: bool,
+    ) -> Outcome<Taken> {
+        let Some(instance) = walk.instance(address).await? else {
+            return Err(imports::undeclared_target(walk, address).await.into());
+        };
+        let purpose = if dry_run { Purpose::DryRun } else { Purpose::Command };
+        self.take(&instance, &Claim::by_id(id, &instance.block.config().span), purpose).await
+    }
+
+    async fn take(&self, instance: &Instance, claim: &Claim, purpose: Purpose) -> Outcome<Taken> {
+        if matches!(claim.name, Name::Unknown) {
+            return Ok(self.leave(instance, AdoptionOutcome::AtApply, LeftBecause::NotNamedYet));
+        }
+        let (client, node) = (&instance.client().await?, instance.block.node());
+        let by_arguments = matches!(claim.name, Name::Arguments { .. });
+        let evaluate = async || instance.decode(&instance.scope().await?);
+        // Unless they name the object, whatever is wrong with the arguments is for a normal plan to report.
+        let config = match (by_arguments, purpose != Purpose::Command) {
+            (true, _) => Some(evaluate().await?),
+            (_, true) => evaluate().await.ok(),
+            (_, false) => None,
+        };
+        config.iter().for_each(|config| client.guard(config));
+        let _turn = client.walk.run.turn().await?;
+        let mut creation = None;
+        if let Some(config) = config.as_ref().filter(|_| by_arguments) {
+            client.validate(config).await?;
+            creation = Some(propose(client, node, None, config, None).await?);
+        }
+        let arguments = config.as_ref().zip(creation.as_ref());
+        let arguments =
+            arguments.map(|(config, creation)| Arguments { config, planned: &creation.planned.object.value });
+        let leave = |outcome, why| {
+            let taken = self.leave(instance, outcome, why);
+            Ok(Taken { value: creation.as_ref().map_or(taken.value, |creation| creation.after.clone()), change: None })
+        };
+        let found = match self.find(client, claim, arguments).await? {
+            Finding::Found(found) => found,
+            Finding::Missing if claim.may_create || purpose == Purpose::DryRun => {
+                return leave(AdoptionOutcome::Missing, LeftBecause::Missing);
+            }
+            Finding::Missing => return Err(client.fail(refusals::missing(client, claim))),
+            Finding::NotYet => return leave(AdoptionOutcome::AtApply, LeftBecause::NotNamedYet),
+            Finding::Ambiguous(candidates) => {
+                return leave(AdoptionOutcome::Missing, LeftBecause::Ambiguous(candidates));
+            }
+            Finding::Unnameable(hint) => {
+                return leave(
+                    AdoptionOutcome::Missing,
+                    LeftBecause::Unnameable(refusals::import_block(&client.address, &hint)),
+                );
+            }
+        };
+        let held = found.held(node, config.as_ref());
+        client.guard(held.value());
+        let mut preview = None;
+        if let Some(config) = config.as_ref().filter(|config| config.is_wholly_known())
+            && (by_arguments || client.validate(config).await.is_ok())
+            && let Ok(proposal) = propose(client, node, Some(held.clone()), config, None).await
+        {
+            let after = (proposal.action != Action::NoOp).then(|| proposal.after.clone());
+            preview = Some(terrane_plan::Preview { after, ..proposal.preview(client, config) });
+        }
+        let replacement = preview.as_ref().filter(|preview| !preview.replaced_by.is_empty());
+        let left = replacement.filter(|_| by_arguments).map(|_| LeftBecause::WouldBeReplaced);
+        let change = match left {
+            Some(_) => None,
+            None => {
+                client.walk.warn(
+                    replacement.map(|preview| refusals::would_destroy(client, &found, preview, Severity::Warning)),
+                );
+                self.stake(client, claim, &held)?;
+                Some(found.recorded_by(no_change(client, Some(node), Some(&held.object))))
+            }
+        };
+        self.note(Adoption { address: client.address.clone(), outcome: AdoptionOutcome::Found, preview, left });
+        // What depends on an object that is left must not be adopted in its stead.
+        let value = if change.is_some() { held.object.value } else { nothing(instance).value };
+        Ok(Taken { change, value })
+    }
+
+    fn leave(&self, instance: &Instance, outcome: AdoptionOutcome, why: LeftBecause) -> Taken {
+        self.note(Adoption { address: instance.address.clone(), outcome, preview: None, left: Some(why) });
+        nothing(instance)
+    }
+}
+
+fn nothing(instance: &Instance) -> Taken {
+    Taken { change: None, value: Value::unknown(instance.block.node().schema.ty().clone()) }
+}
+
+/// Refuses a plan that would do more than import, whatever it was made with.
+pub fn refuse_writes(plan: &Plan) -> Result<(), Diagnostic> {
+    let verb = |action: Action| match action {
+        Action::Update => "update",
+        Action::Create => "create",
+        Action::Delete => "destroy",
+        Action::Forget => "forget",
+        _ => "replace",
+    };
+    let writes: Vec<_> = plan.writes().map(|change| format!("{} {}", verb(change.action), change.address)).collect();
+    if writes.is_empty() {
+        return Ok(());
+    }
+    Err(Diagnostic::error("this plan does more than import")
+        .detail(format!("Nothing was applied. It would:\n{}", refusals::listed(&writes)))
+        .help("make the plan with -import-only"))
+}
+
+fn found_at_plan(plan: &Plan) -> impl Iterator<Item = &Change> {
+    plan.changes.iter().filter(|change| change.importing.as_ref().is_some_and(|how| *how != Importing::Unknown))
+}
+
+/// The state that an apply begins with: the plan's, less the objects that are yet to be recorded.
+pub fn before_imports(plan: &Plan) -> State {
+    let mut state = plan.prior_state.clone();
+    found_at_plan(plan).for_each(|change| state.apply(Edit::Remove { address: change.address.clone(), deposed: None }));
+    state
+}
+
+/// Reads again each object that the plan found, and records those that are still there. Returns one outcome for each.
+pub async fn record_found(walk: &Arc<Walk>, plan: &Plan, writer: &StateWriter) -> Vec<Outcome<()>> {
+    let found: Vec<&Change> = found_at_plan(plan).collect();
+    walk.run.emit(Event::Expected(found.len()));
+    let record = |index: usize| {
+        let recorded = record(walk, plan, found[index], writer);
+        async move {
+            let outcome = recorded.await;
+            walk.run.emit(Event::Progress);
+            outcome
+        }
+    };
+    // More than the turns, so that results gather while a group of them is being synced.
+    futures::stream::iter(0..found.len())
+        .map(record)
+        .buffer_unordered(walk.run.parallelism.saturating_mul(8))
+        .collect()
+        .await
+}
+
+async fn record(walk: &Arc<Walk>, plan: &Plan, change: &Change, writer: &StateWriter) -> Outcome<()> {
+    let client = walk.client(&change.address, &change.provider).await?;
+    let planned: Held = client.recall(plan.prior_state.current(&change.address))?;
+    let turn = walk.run.turn().await?;
+    let running = walk.run.start(&change.address, Step::Import, shown_id(planned.value()));
+    let now = client.refresh(&planned).await?.ok_or_else(|| client.fail(refusals::vanished(&change.address)))?;
+    drop(turn);
+    // A planned change starts from the object as the plan showed it.
+    let held = if change.action == Action::NoOp { now } else { planned };
+    crate::apply::record(writer, vec![client.put(&held, None)?], None).await?;
+    running.finish(shown_id(held.value()));
+    Ok(())
+}

@@ -1,0 +1,310 @@
+//! One object, one owner.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use terrane_address::{AbsProviderConfig, AbsResourceInstance, Name};
+use terrane_config::Removals;
+use terrane_plan::{Action, Change};
+use terrane_provider::{ImportTarget, Object, Schema};
+use terrane_state::{Attributes, DeposedKey, State, StoredObject};
+use terrane_syntax::{Diagnostic, Severity, Span};
+use terrane_value::{Value, View, json};
+
+use super::claim::Form;
+use crate::object::Held;
+use crate::proposal::is_blank;
+use crate::walk::{Client, Walk};
+
+/// Identity attributes that place an object whichever provider configuration reaches it.
+const ACCOUNTS: [&str; 4] = ["account_id", "arn", "project", "subscription_id"];
+
+/// One way to recognise an object, as a hash.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Mark {
+    Identity(u64),
+    /// Its id and its computed-only attributes.
+    Attributes(u64),
+    /// The name under which it is about to be made.
+    Name(u64),
+}
+
+/// All the ways to recognise one object.
+#[derive(Clone, Default)]
+pub struct Fingerprint {
+    marks: Vec<Mark>,
+    has_identity: bool,
+    names_account: bool,
+}
+
+#[derive(Clone)]
+pub struct Holder {
+    address: AbsResourceInstance,
+    deposed: Option<DeposedKey>,
+    provider: AbsProviderConfig,
+    has_identity: bool,
+    /// It has the object from before this run, and so may be about to lose it.
+    is_earlier: bool,
+}
+
+/// An address that wants an object.
+#[derive(Clone)]
+pub struct Claimant {
+    pub address: AbsResourceInstance,
+    pub provider: AbsProviderConfig,
+    pub schema: Arc<Schema>,
+    pub fingerprint: Fingerprint,
+    /// `None` for an ordinary create, which is never refused.
+    pub claim: Option<(Form, Span)>,
+}
+
+pub enum Ruling {
+    /// With the warning for a plain form that shares the object.
+    Granted(Option<Diagnostic>),
+    /// The claimant is replacing this very object.
+    Own,
+    Refused(Diagnostic),
+}
+
+#[derive(PartialEq)]
+enum Fate {
+    Stays,
+    Destroyed,
+    Forgotten,
+}
+
+type Register = FxHashMap<Mark, Vec<Holder>>;
+
+/// Who holds which object. A type is indexed when it is first asked about.
+pub struct Owners {
+    state: State,
+    removals: Removals,
+    actions: FxHashMap<(AbsResourceInstance, Option<DeposedKey>), Action>,
+    registers: Mutex<FxHashMap<Name, Register>>,
+}
+
+fn digest(value: &Value, hasher: &mut DefaultHasher) {
+    match value.view() {
+        // Sequences and mappings each hash alike, since an old state is read without its schema.
+        View::Map(entries) | View::Object(entries) => {
+            for (name, value) in entries.iter().filter(|(_, value)| !is_blank(value)) {
+                name.hash(hasher);
+                digest(value, hasher);
+            }
+        }
+        View::List(items) | View::Set(items) | View::Tuple(items) => items.iter().for_each(|item| digest(item, hasher)),
+        _ => value.unmarked().hash(hasher),
+    }
+}
+
+fn hash_of(value: &Value) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    digest(value, &mut hasher);
+    hasher.finish()
+}
+
+impl Fingerprint {
+    pub fn of(object: &Object, schema: &Schema) -> Self {
+        let identity = object.identity.as_ref().filter(|identity| !identity.children().iter().all(is_blank));
+        let tells_apart = |name: &str| {
+            matches!(name, "id" | "region") || schema.block.attributes.get(name).is_some_and(|it| it.is_computed_only())
+        };
+        let attributes = object.value.entries().into_iter().flatten().filter(|(name, _)| tells_apart(name));
+        let attributes = Value::object(attributes.map(|(name, value)| (name.clone(), value.clone())));
+        let by_attributes =
+            (!attributes.children().iter().all(is_blank)).then(|| Mark::Attributes(hash_of(&attributes)));
+        Self {
+            marks: identity
+                .map(|identity| Mark::Identity(hash_of(identity)))
+                .into_iter()
+                .chain(by_attributes)
+                .collect(),
+            has_identity: identity.is_some(),
+            names_account: identity
+                .is_some_and(|it| ACCOUNTS.iter().filter_map(|name| it.attr(name)).any(|it| !is_blank(it))),
+        }
+    }
+
+    /// For an object that does not exist yet.
+    pub fn of_names<'a>(names: impl IntoIterator<Item = &'a ImportTarget>) -> Self {
+        let mark = |name: &ImportTarget| match name {
+            ImportTarget::Id(id) => Mark::Name(hash_of(&Value::string(id.as_str()))),
+            ImportTarget::Identity(identity) => Mark::Name(hash_of(identity)),
+        };
+        Self { marks: names.into_iter().map(mark).collect(), ..Self::default() }
+    }
+
+    fn of_stored(stored: &StoredObject, schema: &Schema) -> Self {
+        let object = Held::decode(stored, schema).map(|held| held.object).or_else(|| {
+            let Attributes::Json(attributes) = &stored.attributes else { return None };
+            let identity = stored.identity.as_ref().and_then(|identity| json::decode_implied(identity.as_str()).ok());
+            Some(Object { identity, ..Object::new(json::decode_implied(attributes.as_str()).ok()?) })
+        });
+        object.map(|object| Self::of(&object, schema)).unwrap_or_default()
+    }
+}
+
+impl Claimant {
+    pub fn new(client: &Client, fingerprint: Fingerprint, claim: Option<(Form, Span)>) -> Self {
+        let (address, provider) = (client.address.clone(), client.provider().address.clone());
+        Self { address, provider, schema: client.shared_schema(), fingerprint, claim }
+    }
+}
+
+fn enter(register: &mut Register, fingerprint: &Fingerprint, holder: Holder) {
+    fingerprint.marks.iter().for_each(|mark| register.entry(*mark).or_default().push(holder.clone()));
+}
+
+impl Owners {
+    /// `changes` tell what becomes of the objects in `state`; for the others, the configuration does.
+    pub fn new<'a>(state: State, removals: Removals, changes: impl IntoIterator<Item = &'a Change>) -> Self {
+        let changes = changes.into_iter().filter(|change| change.action.deletes() || change.action.forgets());
+        let actions = changes.map(|change| ((change.address.clone(), change.deposed.clone()), change.action)).collect();
+        Self { state, removals, actions, registers: Mutex::default() }
+    }
+
+    fn with_register<T>(&self, type_name: &Name, schema: &Schema, work: impl FnOnce(&mut Register) -> T) -> T {
+        let index = || {
+            let mut register = Register::default();
+            let is_of_type = |address: &AbsResourceInstance| {
+                address.resource.type_name == *type_name
+                    && address.resource.mode == terrane_address::ResourceMode::Managed
+            };
+            for (address, instance) in self.state.instances().iter().filter(|(address, _)| is_of_type(address)) {
+                let deposed = instance.deposed.iter().map(|(key, object)| (Some(key.clone()), object));
+                for (deposed, object) in instance.current.iter().map(|object| (None, object)).chain(deposed) {
+                    let fingerprint = Fingerprint::of_stored(object, schema);
+                    let (address, provider) = (address.clone(), instance.provider.clone());
+                    let holder =
+                        Holder { address, deposed, provider, has_identity: fingerprint.has_identity, is_earlier: true };
+                    enter(&mut register, &fingerprint, holder);
+                }
+            }
+            register
+        };
+        work(self.registers.lock().entry(type_name.clone()).or_insert_with(index))
+    }
+
+    /// Those who hold the same object, or one like it through another provider configuration.
+    fn holders(&self, type_name: &Name, schema: &Schema, fingerprint: &Fingerprint) -> Vec<Holder> {
+        // Plain imports may pile up on one object. The earlier holders come first, and they alone can be doomed.
+        const ENOUGH: usize = 256;
+        self.with_register(type_name, schema, |register| {
+            let under = |mark: &Mark| {
+                let identity_decides = fingerprint.has_identity && matches!(mark, Mark::Attributes(_));
+                let holders = register.get(mark).into_iter().flatten().take(ENOUGH);
+                holders.filter(move |holder| !(identity_decides && holder.has_identity)).cloned()
+            };
+            fingerprint.marks.iter().flat_map(under).collect()
+        })
+    }
+
+    /// Whether an object is held by an address that is not letting go of it.
+    pub fn is_owned(&self, client: &Client, object: &Object) -> bool {
+        let (type_name, schema) = (&client.address.resource.type_name, client.schema());
+        let holders = self.holders(type_name, schema, &Fingerprint::of(object, schema));
+        holders.iter().any(|holder| holder.address == client.address || !self.is_forgotten(&client.walk, holder))
+    }
+
+    pub fn insert(&self, claimant: &Claimant) {
+        let Claimant { address, provider, fingerprint, .. } = claimant;
+        let (address, provider, has_identity) = (address.clone(), provider.clone(), fingerprint.has_identity);
+        let holder = Holder { address, deposed: None, provider, has_identity, is_earlier: false };
+        let type_name = &claimant.address.resource.type_name;
+        self.with_register(type_name, &claimant.schema, |register| enter(register, fingerprint, holder));
+    }
+
+    /// Notes that an address has deleted the object that it had before this run.
+    pub fn release(&self, client: &Client, object: &Object) {
+        self.with_register(&client.address.resource.type_name, client.schema(), |register| {
+            for mark in Fingerprint::of(object, client.schema()).marks {
+                let is_gone = |holder: &Holder| holder.is_earlier && holder.address == client.address;
+                register.entry(mark).or_default().retain(|holder| !is_gone(holder));
+            }
+        });
+    }
+
+    /// A claim that is granted must be inserted before the next is judged.
+    pub async fn judge(&self, walk: &Arc<Walk>, claimant: &Claimant) -> Ruling {
+        let mut warning = None;
+        if let Some((form, span)) = &claimant.claim {
+            for holder in self.holders(&claimant.address.resource.type_name, &claimant.schema, &claimant.fingerprint) {
+                if holder.address == claimant.address && holder.is_earlier {
+                    return Ruling::Own;
+                }
+                if holder.address == claimant.address || !reach_the_same(walk, claimant, &holder).await {
+                    continue;
+                }
+                match (self.fate(walk, &holder).await, form) {
+                    (Fate::Forgotten, _) => {}
+                    (Fate::Destroyed, _) => return Ruling::Refused(doomed(claimant, &holder).at(span)),
+                    (Fate::Stays, Form::New) => {
+                        return Ruling::Refused(shared(claimant, &holder, Severity::Error).at(span));
+                    }
+                    (Fate::Stays, Form::Plain) => {
+                        warning.get_or_insert_with(|| shared(claimant, &holder, Severity::Warning).at(span));
+                    }
+                }
+            }
+        }
+        Ruling::Granted(warning)
+    }
+
+    fn is_forgotten(&self, walk: &Walk, holder: &Holder) -> bool {
+        let block = holder.address.config();
+        holder.is_earlier
+            && match self.actions.get(&(holder.address.clone(), holder.deposed.clone())) {
+                Some(action) => action.forgets(),
+                None => {
+                    walk.run.config.resource(&block).is_none()
+                        && self.removals.covering(&block).is_some_and(|it| !it.destroy)
+                }
+            }
+    }
+
+    async fn fate(&self, walk: &Arc<Walk>, holder: &Holder) -> Fate {
+        if !holder.is_earlier {
+            return Fate::Stays;
+        }
+        if self.is_forgotten(walk, holder) {
+            return Fate::Forgotten;
+        }
+        if holder.deposed.is_some() || self.actions.contains_key(&(holder.address.clone(), None)) {
+            return Fate::Destroyed;
+        }
+        let is_kept = walk.run.config.resource(&holder.address.config()).is_some_and(|it| it.lifecycle.keep_on_destroy);
+        match walk.declares(&holder.address).await {
+            Ok(false) if is_kept => Fate::Forgotten,
+            Ok(false) => Fate::Destroyed,
+            Ok(true) | Err(_) => Fate::Stays,
+        }
+    }
+}
+
+/// One name in two regions or two clusters is two objects. Where that cannot be told, they are taken for one.
+async fn reach_the_same(walk: &Arc<Walk>, claimant: &Claimant, holder: &Holder) -> bool {
+    let theirs = walk.run.config.resolve_provider(&holder.provider);
+    if claimant.fingerprint.names_account || claimant.provider == theirs {
+        return true;
+    }
+    match (walk.settings_of(&claimant.provider).await, walk.settings_of(&theirs).await) {
+        (Ok(ours), Ok(theirs)) => ours.unmarked() == theirs.unmarked() || !theirs.is_wholly_known(),
+        _ => true,
+    }
+}
+
+fn shared(claimant: &Claimant, holder: &Holder, severity: Severity) -> Diagnostic {
+    let (ours, theirs) = (&claimant.address, &holder.address);
+    Diagnostic::new(severity, format!("{ours} and {theirs} would manage the same object"))
+        .detail("Each would undo the other's changes, and destroying one would destroy both.")
+        .help(format!("keep one of the two; to hand the object over, drop {theirs} and write a `moved` block"))
+}
+
+fn doomed(claimant: &Claimant, holder: &Holder) -> Diagnostic {
+    let (ours, theirs) = (&claimant.address, &holder.address);
+    Diagnostic::error(format!("the object that {ours} would adopt is going to be destroyed"))
+        .detail(format!("It belongs to {theirs}, which is being replaced or destroyed, or is no longer configured."))
+        .help(format!("if this is a rename, write instead:\nmoved {{\n  from = {theirs}\n  to   = {ours}\n}}"))
+}

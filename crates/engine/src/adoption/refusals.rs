@@ -1,0 +1,92 @@
+//! What is said when a claim cannot be carried out. Each names the addresses, and the way out.
+
+use terrane_address::AbsResourceInstance;
+use terrane_plan::Preview;
+use terrane_provider::Reports;
+use terrane_syntax::{Diagnostic, Severity, Span};
+use terrane_value::{Path, Step};
+
+use super::claim::Claim;
+use super::find::Found;
+use crate::walk::Client;
+
+/// Lists in messages stop here.
+const SHOWN: usize = 30;
+
+pub fn listed(items: &[impl std::fmt::Display]) -> String {
+    let more = items.len().checked_sub(SHOWN).filter(|more| *more > 0).map(|more| format!("  and {more} more"));
+    items.iter().take(SHOWN).map(|item| format!("  {item}")).chain(more).collect::<Vec<_>>().join("\n")
+}
+
+pub fn missing(client: &Client, claim: &Claim) -> Diagnostic {
+    Diagnostic::error(format!("there is no object to import into {}", client.address))
+        .at(&claim.span)
+        .detail(format!("The provider does not find {}.", claim.describe()))
+        .help(
+            "check the id, and the provider's account and region; to create the object where it is missing, \
+             write `create_when_missing = true` in an import block",
+        )
+}
+
+pub fn vanished(address: &AbsResourceInstance) -> Diagnostic {
+    Diagnostic::error(format!("the object to import into {address} is gone"))
+        .detail("It existed when the plan was made. It has not been recorded.")
+        .help("make a new plan")
+}
+
+pub fn ambiguous(client: &Client, candidates: &[String]) -> Diagnostic {
+    let detail = match candidates {
+        [_] => "This object is like it, but with no tag, description or parent to go by, it may be somebody else's:",
+        _ => "Any of these may be the one:",
+    };
+    Diagnostic::error(format!("it is not certain which object {} stands for", client.address))
+        .detail(format!("{detail}\n{}", listed(candidates)))
+        .help("name the right one in an import block, or write `take_ownership = false` to create a new one")
+}
+
+pub fn import_block(address: &AbsResourceInstance, hint: &str) -> String {
+    format!("import {{\n  to = {address}\n  id = {}\n}}", terrane_lang::quote(hint))
+}
+
+pub fn unnameable(client: &Client, hint: &str) -> Diagnostic {
+    Diagnostic::error(format!("{} cannot be found from its arguments", client.address))
+        .detail(format!("No naming rule applies to it. Give its id instead:\n{}", import_block(&client.address, hint)))
+        .help("write that block in place of `take_ownership`, with `create_when_missing = true` if it may be missing")
+}
+
+pub fn passed_over(addresses: &[AbsResourceInstance]) -> Diagnostic {
+    Diagnostic::warning("-take-ownership cannot look for some resources")
+        .detail(format!("No naming rule applies to these, so they are planned as usual:\n{}", listed(addresses)))
+        .help("if one of them exists already, write an import block for it")
+}
+
+/// Adoption does not destroy. As a warning, it is for the forms that Terraform has too.
+pub fn would_destroy(client: &Client, found: &Found, preview: &Preview, severity: Severity) -> Diagnostic {
+    let (address, names) = (&client.address, preview.replaced_by.join("`, `"));
+    let outcome = if severity == Severity::Error { "It has not been adopted." } else { "Applying will replace it." };
+    let mut diagnostic = Diagnostic::new(severity, "adopting this object would destroy it")
+        .address(address)
+        .label("the object differs here, and a change here forces replacement")
+        .detail(format!(
+            "{address} is to adopt {}, whose `{names}` cannot be changed in place. {outcome}",
+            found.describe()
+        ))
+        .help(format!("match the object, or add `{names}` to `ignore_changes`, or consent with -replace='{address}'"));
+    let path = Path(preview.replaced_by.iter().take(1).map(|name| Step::attr(name.as_str())).collect());
+    diagnostic.span = client.place(Reports::error("", "").about(&path)).first().and_then(|placed| placed.span.clone());
+    diagnostic
+}
+
+pub fn is_own(address: &AbsResourceInstance, span: &Span) -> Diagnostic {
+    Diagnostic::error(format!("{address} would import the object that it is replacing"))
+        .at(span)
+        .help("remove the import block, or make its id name the new object")
+}
+
+/// After an ordinary create has failed.
+pub fn how_to_adopt(found: &Found) -> String {
+    format!(
+        "{} exists already. To manage it here, add `lifecycle {{ take_ownership = true }}`, or pass -take-ownership",
+        found.describe()
+    )
+}

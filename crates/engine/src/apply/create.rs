@@ -1,0 +1,114 @@
+//! Giving an address a new object: by adopting one, if a claim finds it, and otherwise by creating it.
+
+use std::time::Instant;
+
+use terrane_config::ProvisionerTime;
+use terrane_plan::{Event, Step};
+use terrane_provider::rules::check_compatible;
+use terrane_state::{Edit, IntentId, Operation};
+use terrane_value::Value;
+
+use super::operations::Task;
+use super::write::{Written, result};
+use super::{Applier, provisioner, record};
+use crate::adoption::at_apply::Creating;
+use crate::halt::{Halt, Outcome};
+use crate::object::Held;
+use crate::proposal::Proposal;
+use crate::secrets::shown_id;
+
+impl Applier {
+    pub(super) async fn create(&self, task: &Task<'_>, config: &Value, proposal: Proposal) -> Outcome<Value> {
+        let Task { client, claim, .. } = task;
+        let (node, planned) = (task.instance.block.node(), &proposal.planned);
+        let creating = Creating { client, node, config, planned: &planned.object.value };
+        if let Some(claim) = claim
+            && let Some(adoption) = self.claims.look(creating, claim, task.ready_at).await?
+        {
+            return self.adopt(task, adoption, None).await;
+        }
+        let look = self.claims.look_for_journal(creating, claim.as_ref()).await;
+        let in_flight = self.claims.begin_create(creating, claim.as_ref()).await?;
+        let running = self.live.run.start(&client.address, Step::Create, None);
+        let nothing = Value::null(client.schema().ty().clone());
+        let written = self.write(client, Operation::Create(look), &nothing, &planned.object, &planned.config).await?;
+        let Some(object) = written.object.clone() else {
+            drop((in_flight, running));
+            return Box::pin(self.after_failed_create(task, creating, written)).await;
+        };
+
+        let provisioners = || node.config.provisioners.iter().filter(|it| it.when == ProvisionerTime::Create);
+        let mut held = result(client, node, object, &proposal);
+        // Until its provisioners have run, a crash must leave it to be replaced.
+        held.tainted = written.reports.has_errors() || provisioners().next().is_some();
+        self.claims.created(client, &held.object);
+        drop(in_flight);
+        self.settle(client, vec![self.install(task, &held)?], Some(written.intent), written.reports).await?;
+        if held.tainted {
+            let scope = task
+                .instance
+                .provisioner_scope(async || self.results.so_far(&task.instance, held.value()).await)
+                .await?;
+            provisioner::run_all(client, provisioners(), &scope.with("self", held.value().clone())).await?;
+            held.tainted = false;
+            record(&self.writer, vec![client.put(&held, None)?], None).await?;
+        }
+        self.count(|tally| &mut tally.added);
+        running.finish(shown_id(held.value()));
+        Ok(held.object.value)
+    }
+
+    async fn after_failed_create(&self, task: &Task<'_>, creating: Creating<'_>, written: Written) -> Outcome<Value> {
+        let Written { intent, reports, is_lost, .. } = written;
+        let client = &task.client;
+        // The cloud may have carried it out all the same. An intent that stays open tells the next plan so.
+        if is_lost || self.live.run.stop.is_cancelled() {
+            return Err(client.place(reports).into());
+        }
+        let mut failure = client.place(reports);
+        match &task.claim {
+            Some(claim) => match self.claims.look(creating, claim, Instant::now()).await {
+                Ok(Some(adoption)) => return self.adopt(task, adoption, Some(intent)).await,
+                Ok(None) => {}
+                Err(halt) => failure.extend(halt.into_diagnostics()),
+            },
+            None => {
+                let advice = self.claims.advice(creating).await;
+                failure
+                    .iter_mut()
+                    .filter(|it| it.is_error())
+                    .for_each(|it| it.help = advice.clone().or(it.help.take()));
+            }
+        }
+        record(&self.writer, Vec::new(), Some(intent)).await.ok();
+        Err(failure.into())
+    }
+
+    /// Records the object first, so that an update that fails leaves it in the state, untainted.
+    async fn adopt(&self, task: &Task<'_>, adoption: Proposal, settles: Option<IntentId>) -> Outcome<Value> {
+        let (client, run) = (&task.client, &self.live.run);
+        let held = adoption.prior.as_ref().ok_or_else(Halt::silent)?;
+        let running = run.start(&client.address, Step::Import, shown_id(held.value()));
+        record(&self.writer, vec![self.install(task, held)?], settles).await?;
+        self.count(|tally| &mut tally.imported);
+        running.finish(shown_id(held.value()));
+        if adoption.action != terrane_plan::Action::NoOp {
+            run.emit(Event::AdoptedDiffers(Box::new(adoption.change(client, task.instance.block.node()))));
+        }
+        let value = self.update(task, adoption).await?;
+        if !check_compatible(&client.schema().block, &task.change.after, &value).is_empty() {
+            self.results.note_surprise(&client.address);
+        }
+        Ok(value)
+    }
+
+    /// The edit that makes an object the address's current one, and keeps the one that it replaces.
+    fn install(&self, task: &Task<'_>, held: &Held) -> Outcome<Edit> {
+        Ok(match (task.client.put(held, None)?, self.deposed_keys.get(&task.index)) {
+            (Edit::Put { address, provider, object, .. }, Some(key)) => {
+                Edit::DeposeAndPut { address, provider, key: key.clone(), object }
+            }
+            (put, _) => put,
+        })
+    }
+}

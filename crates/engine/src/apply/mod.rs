@@ -1,0 +1,272 @@
+//! Applying a plan: its operations run in order, and each is evaluated and planned again before it is carried out.
+
+mod create;
+mod operations;
+pub mod provisioner;
+mod remove;
+mod results;
+mod schedule;
+mod write;
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+use terrane_address::{ConfigResource, ResourceMode};
+use terrane_config::Removals;
+use terrane_lang::Mode as Evaluation;
+use terrane_plan::{Action, Change, Deferred, Mode, Plan, Tally};
+use terrane_state::{DeposedKey, Edit, IntentId, State, StateWriter};
+use terrane_syntax::{Diagnostic, Diagnostics};
+
+use results::{AsPlanned, Results};
+
+use crate::adoption::at_apply::LateClaims;
+use crate::adoption::{import_only, interrupted};
+use crate::graph::{self, Declaration, Graph, Key, Selection};
+use crate::halt::{Halt, Outcome};
+use crate::order::{self, Order};
+use crate::plan::{self, Earlier};
+use crate::pool::{Pool, Writers};
+use crate::run::Run;
+use crate::walk::{self, Conditions, Settings, Walk};
+
+pub struct Applied {
+    pub diagnostics: Diagnostics,
+    /// What really happened.
+    pub tally: Tally,
+    pub state: State,
+    /// What is left for another round.
+    pub deferred: Vec<Deferred>,
+}
+
+/// What an apply has to report so far.
+#[derive(Default)]
+struct Report {
+    halts: Vec<Halt>,
+    warnings: Diagnostics,
+    tally: Tally,
+    deferred: Vec<Deferred>,
+    done: Earlier,
+}
+
+/// What the operations of one apply share.
+struct Applier {
+    plan: Arc<Plan>,
+    writer: StateWriter,
+    writers: Writers,
+    /// Gives resources the values that their operations leave, and so waits for those.
+    live: Arc<Walk>,
+    /// Gives resources their planned values at once. Removals take their providers from it, and so wait for no write.
+    planned: Arc<Walk>,
+    results: Arc<Results>,
+    claims: LateClaims,
+    removals: Removals,
+    /// For each change that creates before it removes, the key under which its old object waits.
+    deposed_keys: FxHashMap<usize, DeposedKey>,
+    report: Mutex<Report>,
+}
+
+pub fn order_of(plan: &Plan) -> Result<Order, Diagnostic> {
+    order::order(&plan.changes, |change| {
+        let instance = plan
+            .prior_state
+            .instance(&change.address)
+            .filter(|_| change.address.resource.mode == ResourceMode::Managed)?;
+        let stored = change.deposed.as_ref().map_or(instance.current.as_ref(), |key| instance.deposed.get(key))?;
+        Some(stored.dependencies.clone())
+    })
+}
+
+/// Returns once the edits are on disk. The writer's failure is reported once, when the apply ends.
+pub async fn record(writer: &StateWriter, edits: Vec<Edit>, settles: Option<IntentId>) -> Outcome<()> {
+    writer.record(edits, settles).await.map_err(|_| Halt::silent())
+}
+
+/// Also returns what was done, for the next round.
+pub async fn apply(run: &Arc<Run>, plan: Arc<Plan>, writer: &StateWriter, import_only: bool) -> (Applied, Earlier) {
+    let import_only = import_only || plan.options.import_only;
+    let report = match begin(&plan, writer, import_only).await {
+        Err(error) => Report { halts: vec![error.into()], ..Report::default() },
+        Ok(()) if import_only => record_imports(run, &plan, writer).await,
+        Ok(()) => carry_out(run, &plan, writer).await,
+    };
+    let Report { halts, warnings, tally, mut deferred, done } = report;
+    let mut diagnostics = walk::errors(&halts);
+    let state = writer.state();
+    let settled = interrupted::settled(&plan, &writer.interrupted(), &state, halts.is_empty());
+    if !settled.is_empty() {
+        diagnostics.collect(writer.dismiss(settled).await.map_err(Diagnostic::from));
+    }
+    diagnostics.extend(writer.failure().map(Diagnostic::from).into_iter().chain(run.interruption()).chain(warnings));
+    if !halts.is_empty() && !diagnostics.has_errors() {
+        diagnostics.push(Diagnostic::error("part of the plan was not applied").help("make a new plan"));
+    }
+    diagnostics.sort();
+    if plan.needs_another_round() {
+        deferred.extend(plan.deferred.iter().cloned());
+    }
+    deferred.sort();
+    (Applied { diagnostics, tally, state, deferred }, done)
+}
+
+async fn begin(plan: &Plan, writer: &StateWriter, import_only: bool) -> Result<(), Diagnostic> {
+    if plan.errored {
+        return Err(
+            Diagnostic::error("this plan failed, and cannot be applied").help("mend its errors, and plan again")
+        );
+    }
+    if import_only {
+        import_only::refuse_writes(plan)?;
+    }
+    Ok(writer.begin(&import_only::before_imports(plan)).await?)
+}
+
+fn planned_walk(run: &Arc<Run>, graph: Graph, pool: &Arc<Pool>, plan: &Arc<Plan>) -> Arc<Walk> {
+    let settings =
+        Settings { mode: Evaluation::Apply, timestamp: Some(plan.timestamp.clone()), conditions: Conditions::Skipped };
+    Walk::new(run, &Arc::new(graph), pool, Arc::new(AsPlanned::new(plan)), settings)
+}
+
+/// All of an import-only apply. Its pool has no writers.
+async fn record_imports(run: &Arc<Run>, plan: &Arc<Plan>, writer: &StateWriter) -> Report {
+    let pool = Pool::reading(run);
+    let providers: FxHashSet<_> =
+        plan.changes.iter().filter(|it| it.importing.is_some()).map(|it| &it.provider).collect();
+    let graph = graph::compile(run, providers.into_iter().cloned().map(Key::Provider)).await;
+    let walk = planned_walk(run, graph, &pool, plan);
+    let mut report = Report::default();
+    report.count_imports(import_only::record_found(&walk, plan, writer).await);
+    if report.halts.is_empty() && !plan.outputs.is_empty() {
+        report.halts.extend(record(writer, vec![planned_outputs(plan)], None).await.err());
+    }
+    report.warnings = walk.finish().await;
+    pool.close().await;
+    report
+}
+
+fn planned_outputs(plan: &Plan) -> Edit {
+    let mut outputs = plan.prior_state.outputs.clone();
+    for change in &plan.outputs {
+        plan::store_output(&mut outputs, &change.name, change.after.clone(), change.after_sensitive);
+    }
+    Edit::SetOutputs(outputs)
+}
+
+async fn carry_out(run: &Arc<Run>, plan: &Arc<Plan>, writer: &StateWriter) -> Report {
+    let (pool, writers) = Pool::writing(run);
+    let graph = graph::compile(run, plan::whole_roots(run, &plan.prior_state)).await;
+    let planned = planned_walk(run, graph, &pool, plan);
+    let results = Arc::new(Results::new(plan));
+    let creates_first = |change: &Change| matches!(change.action, Action::CreateThenDelete | Action::CreateThenForget);
+    let creating_first = plan.changes.iter().enumerate().filter(|(_, change)| creates_first(change));
+    let applier = Arc::new(Applier {
+        plan: plan.clone(),
+        writer: writer.clone(),
+        writers,
+        live: planned.beside(results.clone(), Conditions::Enforced),
+        claims: LateClaims::new(plan, &writer.interrupted(), &planned),
+        removals: Removals::new(&run.config),
+        deposed_keys: creating_first.map(|(index, _)| (index, DeposedKey::random())).collect(),
+        planned,
+        results,
+        report: Mutex::default(),
+    });
+    let imports = import_only::record_found(&applier.planned, plan, writer).await;
+    let are_all_there = imports.iter().all(Result::is_ok);
+    applier.report.lock().count_imports(imports);
+    // The plan counted on every one of those objects.
+    if are_all_there {
+        match order_of(plan) {
+            Ok(order) => schedule::run(&applier, order).await,
+            Err(error) => return Report { halts: vec![error.into()], ..Report::default() },
+        }
+        let edits = applier.conclusions().await;
+        let recorded = record(writer, edits, None).await;
+        applier.report.lock().halts.extend(recorded.err());
+    }
+    let mut report = std::mem::take(&mut *applier.report.lock());
+    report.warnings.extend(applier.live.finish().await);
+    report.warnings.extend(applier.planned.finish().await);
+    pool.close().await;
+    report
+}
+
+impl Report {
+    fn count_imports(&mut self, outcomes: Vec<Outcome<()>>) {
+        self.tally.imported += outcomes.iter().flatten().count();
+        self.halts.extend(outcomes.into_iter().filter_map(Result::err));
+    }
+}
+
+impl Applier {
+    /// What the state gets once the operations are over: the outputs, and the results of the checks.
+    async fn conclusions(&self) -> Vec<Edit> {
+        let (plan, has_failed) = (&self.plan, !self.report.lock().halts.is_empty());
+        let planned = || vec![planned_outputs(plan), Edit::SetCheckResults(plan.checks.clone())];
+        match plan.options.mode {
+            Mode::RefreshOnly => planned(),
+            Mode::Destroy if has_failed => vec![planned_outputs(plan)],
+            Mode::Destroy => {
+                let is_wanted = |address| {
+                    plan.options.targets.is_empty() || plan.options.targets.iter().any(|it| it.contains(address))
+                };
+                let data = plan
+                    .prior_state
+                    .instances()
+                    .keys()
+                    .filter(|it| it.resource.mode == ResourceMode::Data && is_wanted(it));
+                let data = data.filter(|_| plan.deferred.is_empty());
+                data.map(|address| Edit::Remove { address: address.clone(), deposed: None }).chain(planned()).collect()
+            }
+            Mode::Normal => self.evaluate_conclusions().await,
+        }
+    }
+
+    async fn evaluate_conclusions(&self) -> Vec<Edit> {
+        let (plan, walk, graph) = (&self.plan, &self.live, &self.live.graph);
+        let deferred: FxHashSet<&ConfigResource> = plan.deferred.iter().map(|deferred| &deferred.block).collect();
+        let is_deferred =
+            |&id: &usize| graph[id].resource().is_some_and(|resource| deferred.contains(&resource.address));
+        let mut selection = Selection::targeted(graph, &plan.options.targets);
+        selection.retain(graph, |id, node| {
+            let is_conclusion = match &node.declaration {
+                Declaration::Output(output) => node.module.is_root() || !output.preconditions.is_empty(),
+                Declaration::Variable { variable, .. } => !variable.validations.is_empty(),
+                Declaration::Resource(resource) => {
+                    !(resource.config.preconditions.is_empty() && resource.config.postconditions.is_empty())
+                }
+                Declaration::Check(_) => true,
+                _ => false,
+            };
+            is_conclusion && !is_deferred(&id) && !node.resources.iter().any(is_deferred)
+        });
+        selection.add_enclosing_calls(graph);
+        let halted = walk.demand(&selection).await;
+        let failures = halted.into_iter().map(|halted| halted.halt).filter(|halt| matches!(halt, Halt::Failed(_)));
+        self.report.lock().halts.extend(failures);
+        let mut outputs = plan.prior_state.outputs.clone();
+        plan.outputs
+            .iter()
+            .filter(|change| change.action == Action::Delete)
+            .for_each(|it| _ = outputs.remove(&it.name));
+        for &id in graph.in_module(&walk.root.path).iter().filter(|&&id| selection.contains(id)) {
+            if let Declaration::Output(output) = &graph[id].declaration
+                && let Ok(value) = walk.value(&walk.root, id).await
+            {
+                plan::store_output(&mut outputs, &output.name, value, output.sensitive);
+            }
+        }
+        vec![Edit::SetOutputs(outputs), Edit::SetCheckResults(walk.checks.results(graph))]
+    }
+
+    fn count(&self, add: impl FnOnce(&mut Tally) -> &mut usize) {
+        *add(&mut self.report.lock().tally) += 1;
+    }
+
+    fn defer(&self, change: &Change, deferral: &crate::halt::Deferral) {
+        let (address, block) = (change.address.to_string(), change.address.config());
+        let reason = if deferral.cause == address { deferral.reason } else { terrane_plan::DeferralReason::Dependency };
+        self.report.lock().deferred.push(Deferred { address, block, reason, cause: deferral.cause.clone() });
+    }
+}

@@ -1,0 +1,165 @@
+//! One operation: evaluate again, plan again, hold that against the approved plan, and only then act.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use terrane_lang::Scope;
+use terrane_plan::{Action, Change, DeferralReason, Step};
+use terrane_provider::rules::check_compatible;
+use terrane_syntax::Diagnostic;
+use terrane_value::Value;
+use tokio::sync::SemaphorePermit;
+
+use super::{Applier, record};
+use crate::adoption::Claim;
+use crate::halt::{Halt, Outcome};
+use crate::object::Held;
+use crate::order::{Operation, Part};
+use crate::plan::read_data;
+use crate::proposal::{Proposal, propose};
+use crate::secrets::shown_id;
+use crate::walk::{Client, Instance};
+
+/// The main operation of an instance, with all that it had to wait for.
+pub struct Task<'a> {
+    pub index: usize,
+    pub change: &'a Change,
+    pub instance: Instance,
+    pub client: Client,
+    pub scope: Scope,
+    pub claim: Option<Claim>,
+    /// When its dependencies were over.
+    pub ready_at: Instant,
+}
+
+impl Applier {
+    pub fn has_work(&self, operation: &Operation) -> bool {
+        let change = &self.plan.changes[operation.change];
+        let has_conditions = || {
+            let config = self.live.run.config.resource(&change.address.config());
+            config.is_some_and(|config| !(config.preconditions.is_empty() && config.postconditions.is_empty()))
+        };
+        change.action != Action::NoOp
+            || (self.plan.options.mode == terrane_plan::Mode::Normal
+                && (has_conditions() || self.results.depends_on_surprise(change)))
+    }
+
+    /// A turn in which to write, unless the run is stopping or could not record the result.
+    pub async fn turn(&self) -> Outcome<SemaphorePermit<'_>> {
+        let turn = self.live.run.turn().await?;
+        if self.writer.is_healthy() { Ok(turn) } else { Err(Halt::silent()) }
+    }
+
+    /// Thousands of these wait for their turn at once, so each stage is boxed to keep the waiting ones small.
+    pub async fn perform(self: Arc<Self>, operation: Operation, ready_at: Instant) -> Outcome<Value> {
+        let (index, change) = (operation.change, &self.plan.changes[operation.change]);
+        if operation.part == Part::Removal {
+            let client = Box::pin(self.planned.client(&change.address, &change.provider)).await?;
+            let _turn = self.turn().await?;
+            return Box::pin(self.remove(index, &client)).await.map(|()| Value::dynamic());
+        }
+        let task = Box::pin(self.prepare(index, ready_at)).await?;
+        task.instance.preconditions(&task.scope)?;
+        let value = if change.action == Action::Read {
+            task.instance.block.excuse(Box::pin(self.read(&task)).await)?
+        } else {
+            let _turn = self.turn().await?;
+            Box::pin(self.change(&task)).await?
+        };
+        task.instance.postconditions(&task.scope, &value)?;
+        Ok(value)
+    }
+
+    async fn prepare(&self, index: usize, ready_at: Instant) -> Outcome<Box<Task<'_>>> {
+        let change = &self.plan.changes[index];
+        let Some(instance) = self.live.instance(&change.address).await? else {
+            return Err(self.broken_promise(change, "The configuration no longer makes this instance.".into()));
+        };
+        let (scope, client) = (instance.scope().await?, instance.client().await?);
+        let claim = self.claims.claim(&instance, change).await?;
+        Ok(Box::new(Task { index, change, instance, client, scope, claim, ready_at }))
+    }
+
+    /// An operation would now do other than what was approved. After an adoption that is to be expected, and it waits.
+    fn broken_promise(&self, change: &Change, detail: String) -> Halt {
+        if self.results.depends_on_surprise(change) {
+            return Halt::deferred(DeferralReason::ChangedByAdoption, &change.address);
+        }
+        let error = Diagnostic::error(format!("{} would now get other changes than were planned", change.address))
+            .address(&change.address)
+            .detail(format!("{detail} A file that it reads may have changed, or a provider may be at fault."))
+            .help("make a new plan");
+        self.live
+            .run
+            .config
+            .resource(&change.address.config())
+            .iter()
+            .fold(error, |error, it| error.at(&it.span))
+            .into()
+    }
+
+    fn final_config(&self, task: &Task<'_>) -> Outcome<Value> {
+        let config = task.instance.decode(&task.scope)?;
+        match config.is_wholly_known() {
+            true => Ok(config),
+            false => Err(self.broken_promise(task.change, "Part of its configuration is still unknown.".into())),
+        }
+    }
+
+    async fn read(&self, task: &Task<'_>) -> Outcome<Value> {
+        let held = read_data(&task.client, &self.final_config(task)?).await?;
+        record(&self.writer, vec![task.client.put(&held, None)?], None).await?;
+        Ok(held.object.value)
+    }
+
+    async fn change(&self, task: &Task<'_>) -> Outcome<Value> {
+        let Task { change, client, .. } = task;
+        let recall = || client.recall(self.plan.prior_state.current(&change.address));
+        if change.action == Action::NoOp && !self.results.depends_on_surprise(change) {
+            return Ok(recall()?.object.value);
+        }
+        let config = self.final_config(task)?;
+        client.validate(&config).await?;
+        let prior = if change.action.creates() { None } else { Some(recall()?) };
+        let proposal = propose(client, task.instance.block.node(), prior, &config, None).await?;
+        self.check_against_plan(task, &proposal)?;
+        match proposal.action {
+            Action::Create => Box::pin(self.create(task, &config, proposal)).await,
+            _ => self.update(task, proposal).await,
+        }
+    }
+
+    fn check_against_plan(&self, task: &Task<'_>, proposal: &Proposal) -> Outcome<()> {
+        let violations = check_compatible(&task.client.schema().block, &task.change.after, &proposal.after);
+        if let Some(violation) = violations.first() {
+            return Err(self.broken_promise(task.change, format!("Beside the plan, {violation}.")));
+        }
+        match (task.change.action, proposal.action) {
+            (_, Action::Create | Action::NoOp) | (Action::Update, Action::Update) => Ok(()),
+            _ => Err(self.broken_promise(task.change, "It would now have to be replaced.".into())),
+        }
+    }
+
+    /// Brings an object that is in the state in line with a proposal.
+    pub async fn update(&self, task: &Task<'_>, proposal: Proposal) -> Outcome<Value> {
+        let (client, node) = (&task.client, task.instance.block.node());
+        let Some(prior) = &proposal.prior else { return Err(Halt::silent()) };
+        let unchanged =
+            Held::new(terrane_provider::Object { value: proposal.after.clone(), ..prior.object.clone() }, node);
+        if proposal.action == Action::NoOp {
+            record(&self.writer, vec![client.put(&unchanged, None)?], None).await?;
+            return Ok(unchanged.object.value);
+        }
+        let running = self.live.run.start(&client.address, Step::Update, shown_id(prior.value()));
+        let value = if proposal.planned.kind == terrane_provider::ChangeKind::NoOp {
+            // Only the marks differ, which is nothing to the provider.
+            record(&self.writer, vec![client.put(&unchanged, None)?], None).await?;
+            unchanged.object.value
+        } else {
+            self.write_update(client, node, prior, &proposal).await?
+        };
+        self.count(|tally| &mut tally.changed);
+        running.finish(shown_id(&value));
+        Ok(value)
+    }
+}

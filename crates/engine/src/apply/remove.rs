@@ -1,0 +1,69 @@
+//! Deleting or forgetting an object.
+
+use terrane_address::Reference;
+use terrane_config::ProvisionerTime;
+use terrane_plan::{Action, Step};
+use terrane_provider::Object;
+use terrane_state::{Edit, Operation};
+use terrane_value::Value;
+
+use super::{Applier, provisioner, record};
+use crate::halt::Outcome;
+use crate::object::Held;
+use crate::secrets::shown_id;
+use crate::walk::{Client, Member};
+
+impl Applier {
+    pub(super) async fn remove(&self, index: usize, client: &Client) -> Outcome<()> {
+        let change = &self.plan.changes[index];
+        let instance = self.plan.prior_state.instance(&change.address);
+        let stored =
+            instance.and_then(|it| change.deposed.as_ref().map_or(it.current.as_ref(), |key| it.deposed.get(key)));
+        let held = client.recall(stored)?;
+        let deposed = change.deposed.as_ref().or(self.deposed_keys.get(&index));
+        let removal = Edit::Remove { address: change.address.clone(), deposed: deposed.cloned() };
+        let step = if change.action.forgets() { Step::Forget } else { Step::Delete };
+        let running = self.live.run.start_deposed(&change.address, deposed, step, shown_id(held.value()));
+        if step == Step::Forget {
+            record(&self.writer, vec![removal], None).await?;
+            self.count(|tally| &mut tally.forgotten);
+            running.finish(None);
+            return Ok(());
+        }
+        // A tainted object was never fully provisioned, and a deposed one no longer stands for its address.
+        if deposed.is_none() && !held.tainted {
+            self.provision_for_destroy(client, &held).await?;
+        }
+        let nothing = Value::null(client.schema().ty().clone());
+        let private =
+            if change.action == Action::Delete { change.private.clone().into() } else { held.object.private.clone() };
+        let planned = Object { value: nothing.clone(), identity: held.object.identity.clone(), private };
+        let written = self.write(client, Operation::Delete, held.value(), &planned, &nothing).await?;
+        let edits = match written.object {
+            Some(object) => vec![client.put(&held.reread(object, client.schema()), deposed.cloned())?],
+            None if written.is_lost || written.reports.has_errors() => Vec::new(),
+            None => vec![removal],
+        };
+        self.settle(client, edits, Some(written.intent), written.reports).await?;
+        self.claims.deleted(client, &held.object);
+        self.count(|tally| &mut tally.destroyed);
+        running.finish(None);
+        Ok(())
+    }
+
+    async fn provision_for_destroy(&self, client: &Client, held: &Held) -> Outcome<()> {
+        let block = client.address.config();
+        let all = match client.config() {
+            Some(config) => &config.provisioners[..],
+            None => self.removals.covering(&block).map_or(&[][..], |removed| &removed.provisioners),
+        };
+        let provisioners = || all.iter().filter(|provisioner| provisioner.when == ProvisionerTime::Destroy);
+        if provisioners().next().is_none() {
+            return Ok(());
+        }
+        let traversals = provisioners().flat_map(|it| terrane_provider::traversals(&it.body, provisioner::schema()));
+        let scope = self.planned.bare_scope(&block.module, traversals.filter_map(|it| Reference::parse(&it).ok()));
+        let scope = Member::of_key(&client.address.key).bind(&scope).with("self", held.value().clone());
+        provisioner::run_all(client, provisioners(), &scope).await
+    }
+}

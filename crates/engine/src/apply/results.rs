@@ -1,0 +1,127 @@
+//! The values of resources during an apply.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+use terrane_address::{AbsResource, AbsResourceInstance, ConfigResource, ResourceMode};
+use terrane_plan::{Action, Change, Plan};
+use terrane_value::Value;
+use tokio::sync::watch;
+
+use crate::halt::{Halt, Outcome};
+use crate::plan::{read_data, stored_value};
+use crate::walk::{Block, Instance, Phase};
+
+/// What the operations leave behind. A resource has its value once all its own are over.
+pub struct Results {
+    plan: Arc<Plan>,
+    outstanding: FxHashMap<AbsResource, watch::Sender<usize>>,
+    outcomes: Mutex<FxHashMap<AbsResourceInstance, Outcome<Value>>>,
+    /// Blocks with an object that was adopted during this apply, and is other than the plan promised.
+    surprises: Mutex<FxHashSet<ConfigResource>>,
+}
+
+pub fn has_main_part(change: &Change) -> bool {
+    !matches!(change.action, Action::Delete | Action::Forget)
+}
+
+impl Results {
+    pub fn new(plan: &Arc<Plan>) -> Self {
+        let mut outstanding: FxHashMap<_, watch::Sender<usize>> = FxHashMap::default();
+        for change in plan.changes.iter().filter(|change| has_main_part(change)) {
+            outstanding.entry(change.address.abs_resource()).or_default().send_modify(|count| *count += 1);
+        }
+        Self { plan: plan.clone(), outstanding, outcomes: Mutex::default(), surprises: Mutex::default() }
+    }
+
+    /// Ends the main operation of an instance. With no outcome, it keeps the value that the plan's state has.
+    pub fn conclude(&self, address: &AbsResourceInstance, outcome: Option<Outcome<Value>>) {
+        self.outcomes.lock().extend(outcome.map(|outcome| (address.clone(), outcome)));
+        self.outstanding[&address.abs_resource()].send_if_modified(|count| {
+            *count -= 1;
+            *count == 0
+        });
+    }
+
+    pub fn note_surprise(&self, address: &AbsResourceInstance) {
+        self.surprises.lock().insert(address.config());
+    }
+
+    pub fn depends_on_surprise(&self, change: &Change) -> bool {
+        let surprises = self.surprises.lock();
+        !surprises.is_empty() && change.dependencies.iter().any(|dependency| surprises.contains(dependency))
+    }
+
+    /// The value of a resource as far as its operations have come, with `own` for one of its instances.
+    pub async fn so_far(&self, instance: &Instance, own: &Value) -> Outcome<Value> {
+        let value = async |other: Instance| match other.address == instance.address {
+            true => Ok(own.clone()),
+            false => self.value(&other).or_else(|_| Ok(Value::dynamic())),
+        };
+        instance.block.each_instance(value).await
+    }
+
+    fn value(&self, instance: &Instance) -> Outcome<Value> {
+        let outcome = self.outcomes.lock().get(&instance.address).cloned();
+        outcome.unwrap_or_else(|| {
+            Ok(stored_value(&self.plan.prior_state, &instance.address, &instance.block.node().schema))
+        })
+    }
+}
+
+#[async_trait]
+impl Phase for Results {
+    async fn resource(&self, block: &Block) -> Outcome<Value> {
+        if let Some(outstanding) = self.outstanding.get(&block.address()) {
+            outstanding.subscribe().wait_for(|count| *count == 0).await.map_err(|_| Halt::silent())?;
+        }
+        let value = async |instance: Instance| {
+            let has_operation = self.outcomes.lock().contains_key(&instance.address);
+            let value = self.value(&instance)?;
+            // A data source that the plan has read has no operation in which its conditions could be judged.
+            if !has_operation && block.config().address.mode == ResourceMode::Data && block.has_conditions() {
+                let scope = instance.scope().await?;
+                instance.preconditions(&scope)?;
+                instance.postconditions(&scope, &value)?;
+            }
+            Ok(value)
+        };
+        block.each_instance(value).await
+    }
+}
+
+/// Resources as the plan expects them to be.
+pub struct AsPlanned {
+    plan: Arc<Plan>,
+}
+
+impl AsPlanned {
+    pub fn new(plan: &Arc<Plan>) -> Self {
+        Self { plan: plan.clone() }
+    }
+
+    async fn value(&self, instance: Instance) -> Outcome<Value> {
+        let (changes, address) = (&self.plan.changes, &instance.address);
+        let change = changes.get(changes.partition_point(|change| change.address < *address));
+        if let Some(change) = change.filter(|change| change.address == *address && has_main_part(change)) {
+            return Ok(change.after.clone());
+        }
+        // An import-only plan keeps none of the data that it read, and what the state has may be stale.
+        if self.plan.options.import_only && address.resource.mode == ResourceMode::Data {
+            let config = instance.decode(&instance.scope().await?)?;
+            if config.is_wholly_known() {
+                return Ok(read_data(&instance.client().await?, &config).await?.object.value);
+            }
+        }
+        Ok(stored_value(&self.plan.prior_state, address, &instance.block.node().schema))
+    }
+}
+
+#[async_trait]
+impl Phase for AsPlanned {
+    async fn resource(&self, block: &Block) -> Outcome<Value> {
+        block.each_instance(|instance| self.value(instance)).await
+    }
+}

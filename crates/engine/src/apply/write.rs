@@ -1,0 +1,88 @@
+//! The only calls that change objects. Each has its intent on disk before it, and its result before it is reported.
+
+use terrane_provider::{Applied, ApplyRequest, Object, Reports};
+use terrane_state::{Edit, Intent, IntentId, Operation};
+use terrane_value::Value;
+
+use super::{Applier, record};
+use crate::graph::ResourceNode;
+use crate::halt::{Halt, Outcome};
+use crate::object::{Held, carry_marks};
+use crate::proposal::Proposal;
+use crate::walk::Client;
+
+pub struct Written {
+    pub intent: IntentId,
+    /// It must be kept even if there are errors.
+    pub object: Option<Object>,
+    pub reports: Reports,
+    /// No answer came, so the write may or may not have happened.
+    pub is_lost: bool,
+}
+
+impl Applier {
+    pub(super) async fn write(
+        &self,
+        client: &Client,
+        operation: Operation,
+        prior: &Value,
+        planned: &Object,
+        config: &Value,
+    ) -> Outcome<Written> {
+        let intent = Intent { address: client.address.clone(), operation };
+        let intent = self.writer.intend(intent).await.map_err(|_| Halt::silent())?;
+        if self.live.run.stop.is_cancelled() {
+            record(&self.writer, Vec::new(), Some(intent)).await?;
+            return Err(Halt::silent());
+        }
+        let request = ApplyRequest { type_name: client.type_name(), prior, planned, config, meta: client.meta() };
+        Ok(match terrane_provider::apply_change(&*self.writers.of(client.provider()), request).await {
+            Applied::Answered { object, reports, .. } => Written { intent, object, reports, is_lost: false },
+            Applied::Lost(reports) => Written { intent, object: None, reports, is_lost: true },
+        })
+    }
+
+    /// If the update fails and returns nothing, the state keeps the object as it was.
+    pub(super) async fn write_update(
+        &self,
+        client: &Client,
+        node: &ResourceNode,
+        prior: &Held,
+        proposal: &Proposal,
+    ) -> Outcome<Value> {
+        let (planned, config) = (&proposal.planned.object, &proposal.planned.config);
+        let written = self.write(client, Operation::Update, prior.value(), planned, config).await?;
+        let held = written.object.map(|object| {
+            let mut held = result(client, node, object, proposal);
+            if written.reports.has_errors() {
+                // The object may be partly as it was, secrets and dependencies included.
+                held.object.value = held.value().mark_paths(&prior.value().marked_paths());
+                held.dependencies = prior.dependencies.clone();
+            }
+            held.object.identity = held.object.identity.or_else(|| prior.object.identity.clone());
+            held
+        });
+        let edits = held.iter().map(|held| client.put(held, None)).collect::<Outcome<_>>()?;
+        self.settle(client, edits, Some(written.intent), written.reports).await?;
+        held.map(|held| held.object.value).ok_or_else(Halt::silent)
+    }
+
+    /// Records a write's result, and then reports what its provider said, whichever of the two fails.
+    pub(super) async fn settle(
+        &self,
+        client: &Client,
+        edits: Vec<Edit>,
+        intent: Option<IntentId>,
+        reports: Reports,
+    ) -> Outcome<()> {
+        let recorded = record(&self.writer, edits, intent).await;
+        client.judge(reports).and(recorded)
+    }
+}
+
+/// An object that a write returned, with the marks that were planned for it.
+pub fn result(client: &Client, node: &ResourceNode, object: Object, proposal: &Proposal) -> Held {
+    let value = carry_marks(client.schema(), &object.value, &proposal.after);
+    client.guard(&value);
+    Held::new(Object { value, ..object }, node)
+}

@@ -1,0 +1,124 @@
+//! Looking at a configuration with its state, without planning: for the console, discovery and pruning.
+
+use std::sync::Arc;
+
+use futures::StreamExt;
+use terrane_address::{AbsProviderConfig, AbsResourceInstance, LocalProviderConfig, ModulePath};
+use terrane_config::Import;
+use terrane_lang::{Mode, Scope};
+use terrane_provider::{Object, ProviderReader};
+use terrane_state::State;
+use terrane_syntax::{Diagnostics, Expr, Span, Traversal};
+use terrane_value::Value;
+
+use crate::adoption::{self, Claim};
+use crate::graph::{self, Declaration, Key, NodeId};
+use crate::halt::{Halt, Outcome};
+use crate::plan::Observing;
+use crate::pool::Pool;
+use crate::run::Run;
+use crate::walk::{Conditions, Member, Settings, Walk};
+
+/// It refreshes nothing, and evaluates only what it is asked about.
+pub struct Inspector {
+    /// Reads the data sources that it needs.
+    reading: Arc<Walk>,
+    /// Takes everything from the state.
+    recalling: Arc<Walk>,
+    observing: Arc<Observing>,
+}
+
+/// An object that an import block names for a resource that has no block.
+pub struct UndeclaredImport {
+    pub address: AbsResourceInstance,
+    pub provider: AbsProviderConfig,
+    pub block: Arc<Import>,
+    pub object: Object,
+}
+
+impl Inspector {
+    pub(crate) async fn new(run: &Arc<Run>, state: &State) -> Self {
+        let defaults = run.config.provider_requirements().into_keys().map(AbsProviderConfig::default_for);
+        let graph = Arc::new(graph::compile(run, Key::all(&run.config).chain(defaults.map(Key::Provider))).await);
+        let observing = Arc::new(Observing::of_state(&run.config, state, true));
+        let settings = Settings { mode: Mode::Apply, timestamp: None, conditions: Conditions::Skipped };
+        let reading = Walk::new(run, &graph, &Pool::reading(run), observing.clone(), settings);
+        let recalling = reading.beside(Arc::new(Observing::of_state(&run.config, state, false)), Conditions::Skipped);
+        Self { reading, recalling, observing }
+    }
+
+    /// A scope of the root module that binds these references.
+    pub async fn scope(&self, traversals: Vec<Traversal>) -> Result<Scope, Diagnostics> {
+        scope(&self.reading, traversals.iter()).await
+    }
+
+    /// The same without any provider being asked: what the state lacks is unknown.
+    pub async fn stored_scope(&self, expr: &Expr) -> Result<Scope, Diagnostics> {
+        scope(&self.recalling, expr.traversals().into_iter()).await
+    }
+
+    pub async fn evaluate(&self, expr: &Expr) -> Result<Value, Diagnostics> {
+        terrane_lang::evaluate(expr, &self.stored_scope(expr).await?)
+    }
+
+    /// A provider with its configuration applied.
+    pub async fn provider(&self, address: &AbsProviderConfig) -> Result<Arc<dyn ProviderReader>, Diagnostics> {
+        Ok(self.reading.provider(address).await.map_err(Halt::into_diagnostics)?.reader.clone())
+    }
+
+    /// Looks up each target of the root module's import blocks that has no resource block. One that is missing, and may
+    /// be, is left out.
+    pub async fn undeclared_imports(&self) -> Result<Vec<UndeclaredImport>, Diagnostics> {
+        let walk = &self.reading;
+        let mut wanted = Vec::new();
+        for &id in walk.graph.in_module(&walk.root.path) {
+            if let Declaration::Import(import) = &walk.graph[id].declaration
+                && import.to.calls.is_empty()
+                && walk.run.config.resource(&import.to.config_resource(&walk.root.path)).is_none()
+            {
+                let targets = walk.import_targets(&walk.root, id).await.map_err(Halt::into_diagnostics)?;
+                wanted.extend(
+                    targets.0.iter().map(|(address, member)| (id, import.clone(), address.clone(), member.clone())),
+                );
+            }
+        }
+        let lookups = futures::stream::iter(wanted)
+            .map(|(id, import, address, member)| self.look_up(id, import, address, member));
+        let outcomes: Vec<_> = lookups.buffered(walk.run.parallelism).collect().await;
+        Ok(Halt::gather(outcomes).map_err(Halt::into_diagnostics)?.into_iter().flatten().collect())
+    }
+
+    async fn look_up(
+        &self,
+        id: NodeId,
+        block: Arc<Import>,
+        address: AbsResourceInstance,
+        member: Member,
+    ) -> Outcome<Option<UndeclaredImport>> {
+        let walk = &self.reading;
+        let implied = || LocalProviderConfig { name: address.resource.implied_provider().into(), alias: None };
+        let local = block.provider.as_ref().map_or_else(implied, |provider| provider.address.clone());
+        let provider = walk.run.config.provider_for(&ModulePath::root(), &local);
+        let client = walk.client(&address, &provider).await?;
+        let claim = Claim::of_block(walk, &walk.root, id, &member, Some(client.schema()), false).await?;
+        let found = adoption::look_up_now(&client, &claim).await?;
+        Ok(found.map(|object| UndeclaredImport { address, provider, block, object }))
+    }
+
+    pub(crate) async fn finished_imports(&self) -> Result<Vec<Span>, Diagnostics> {
+        adoption::finished_imports(&self.reading, self.observing.state()).await.map_err(Halt::into_diagnostics)
+    }
+
+    /// Ends the providers, and returns the warnings that have gathered.
+    pub async fn close(self) -> Diagnostics {
+        let mut diagnostics = self.reading.finish().await;
+        diagnostics.extend(self.recalling.finish().await);
+        self.reading.pool.close().await;
+        diagnostics
+    }
+}
+
+async fn scope(walk: &Arc<Walk>, traversals: impl Iterator<Item = &Traversal>) -> Result<Scope, Diagnostics> {
+    let reads = walk.graph.resolve(&walk.run, traversals)?;
+    walk.scope(&walk.root, &reads).await.map_err(Halt::into_diagnostics)
+}

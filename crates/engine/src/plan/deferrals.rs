@@ -1,0 +1,117 @@
+//! What is left for a later round.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use terrane_address::ConfigResource;
+use terrane_plan::{Action, Change, DeferralReason, Deferred, Plan};
+use terrane_syntax::Diagnostic;
+
+use crate::graph::{Declaration, Selection, qualified};
+use crate::halt::Halt;
+use crate::walk::{Halted, Walk};
+
+/// Lists the deferred blocks in the plan, and holds back the deletes that they may still depend on.
+pub fn list(walk: &Walk, halted: &[Halted], selection: &Selection, plan: &mut Plan) {
+    for Halted { frame, id, halt } in halted {
+        let Halt::Deferred(deferral) = halt else { continue };
+        let mut defer = |address: String, block: &ConfigResource, is_own: bool| {
+            let reason = if is_own { deferral.reason } else { DeferralReason::Dependency };
+            plan.deferred.push(Deferred { address, block: block.clone(), reason, cause: deferral.cause.clone() });
+        };
+        match &walk.graph[*id].declaration {
+            Declaration::Resource(resource) => {
+                let address = resource.address.resource.absolute(&frame.address).to_string();
+                let causes =
+                    [&address, &resource.provider.to_string(), &format!("the import block for {}", resource.address)];
+                let is_own = causes.contains(&&deferral.cause);
+                defer(address, &resource.address, is_own);
+            }
+            Declaration::Call(call) => {
+                let module = frame.path.child(call.name.clone());
+                let name = qualified(&frame.address, format_args!("module.{}", call.name));
+                let inside = walk
+                    .graph
+                    .resources()
+                    .filter(|(id, it)| selection.contains(*id) && it.address.module.starts_with(&module));
+                for (_, resource) in inside {
+                    let below = resource.address.module.names()[module.names().len()..].iter();
+                    let below: String = below.map(|name| format!(".module.{name}")).collect();
+                    let all = if call.repetition.expr().is_some() { "[*]" } else { "" };
+                    defer(
+                        format!("{name}{all}{below}.{}", resource.address.resource),
+                        &resource.address,
+                        deferral.cause == name,
+                    );
+                }
+            }
+            _ => {}
+        }
+    }
+    hold_back_deletes(plan);
+    plan.deferred.sort();
+}
+
+fn hold_back_deletes(plan: &mut Plan) {
+    let deferred: FxHashSet<&ConfigResource> = plan.deferred.iter().map(|deferred| &deferred.block).collect();
+    if deferred.is_empty() {
+        return;
+    }
+    let planned: FxHashSet<_> = plan.changes.iter().map(|change| &change.address).collect();
+    let waiting =
+        plan.prior_state.instances().iter().filter(|(it, _)| !planned.contains(it) && deferred.contains(&it.config()));
+    let mut needed = FxHashMap::default();
+    for (address, instance) in waiting {
+        let dependencies =
+            instance.current.iter().chain(instance.deposed.values()).flat_map(|it| it.dependencies.iter());
+        dependencies.for_each(|block| _ = needed.entry(block.clone()).or_insert(address));
+    }
+    let is_held = |change: &Change| change.action == Action::Delete && needed.contains_key(&change.address.config());
+    // If the deletes are all that this round has, they are what the deferred blocks are waiting for.
+    if plan.options.mode == terrane_plan::Mode::Normal && !plan.changes.iter().any(|it| moves_on(it) && !is_held(it)) {
+        return;
+    }
+    let held = plan.changes.extract_if(.., |change| is_held(change)).map(|change| Deferred {
+        address: change.address.to_string(),
+        cause: needed[&change.address.config()].to_string(),
+        block: change.address.config(),
+        reason: DeferralReason::Dependency,
+    });
+    let held: Vec<_> = held.collect();
+    plan.deferred.extend(held);
+}
+
+/// Whether a change can make anything known that is not.
+fn moves_on(change: &Change) -> bool {
+    change.importing.is_some()
+        || (change.action != Action::NoOp && change.reason != Some(terrane_plan::Reason::ReadBecauseCheckNested))
+}
+
+/// A round that defers something and does nothing would be followed by the same round for ever.
+pub fn standstill(walk: &Walk, plan: &Plan) -> Vec<Diagnostic> {
+    if !plan.needs_another_round() || plan.changes.iter().any(moves_on) {
+        return Vec::new();
+    }
+    let has_own = plan.deferred.iter().any(|deferred| deferred.reason != DeferralReason::Dependency);
+    let mut causes = FxHashSet::default();
+    let stuck = plan
+        .deferred
+        .iter()
+        .filter(|it| (it.reason != DeferralReason::Dependency || !has_own) && causes.insert(&it.cause));
+    let error = |deferred: &Deferred| {
+        let what = match deferred.reason {
+            DeferralReason::UnknownProviderConfiguration => "configuration",
+            _ => "`count` or `for_each`",
+        };
+        let config = walk.run.config.resource(&deferred.block);
+        let span = config.map(|config| config.repetition.expr().map_or(&config.span, |expr| expr.span()));
+        let error = Diagnostic::error(format!("{} cannot be planned, now or in a later round", deferred.address))
+            .detail(format!(
+                "The {what} of {} is unknown, and nothing that apply could do would settle it.",
+                deferred.cause
+            ))
+            .help(
+                "derive it from values that last, and not from `uuid`, `timestamp` or objects that -target leaves out",
+            );
+        span.into_iter().fold(error, Diagnostic::at)
+    };
+    stuck.map(error).collect()
+}

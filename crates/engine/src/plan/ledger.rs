@@ -1,0 +1,269 @@
+//! What a plan knows of the objects in the state, and what it has decided so far.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rustc_hash::{FxHashMap, FxHashSet};
+use terrane_address::{AbsProviderConfig, AbsResource, AbsResourceInstance, ConfigResource, ModuleInstance};
+use terrane_config::{Config, moves};
+use terrane_plan::{Action, Change, Deferred, Mode, Plan, Step};
+use terrane_provider::{MoveRequest, Object, Schema, Stored};
+use terrane_state::{Attributes, DeposedKey, Edit, State, StoredObject};
+use terrane_syntax::{Diagnostic, Diagnostics};
+use terrane_value::Value;
+
+use super::is_managed;
+use crate::graph::{Graph, NodeId, ResourceNode};
+use crate::halt::Outcome;
+use crate::object::Held;
+use crate::order::{enclosing_modules, shared_module};
+use crate::proposal::no_change;
+use crate::secrets::shown_id;
+use crate::walk::{Client, Walk};
+
+/// What the earlier rounds of this apply have done. No object is changed twice.
+pub type Earlier = FxHashMap<AbsResourceInstance, Done>;
+
+#[derive(Clone)]
+pub struct Done {
+    pub action: Action,
+    pub before: Value,
+    pub after: Value,
+}
+
+pub struct Ledger {
+    /// The state after its moves.
+    pub prior: State,
+    pub earlier: Arc<Earlier>,
+    moved_from: FxHashMap<AbsResourceInstance, AbsResourceInstance>,
+    refreshes: bool,
+    books: Mutex<Books>,
+}
+
+#[derive(Default)]
+struct Books {
+    refreshed: State,
+    changes: BTreeMap<(AbsResourceInstance, Option<DeposedKey>), Change>,
+    drift: Vec<Change>,
+    deferred: Vec<Deferred>,
+    /// Blocks with something yet to happen, under each module instance that encloses it.
+    pending: FxHashSet<(ConfigResource, ModuleInstance)>,
+    /// Resources with an instance that is updated or replaced.
+    altered: FxHashSet<AbsResource>,
+}
+
+pub fn alters(action: Action) -> bool {
+    action == Action::Update || action.replaces()
+}
+
+impl Ledger {
+    pub fn new(config: &Config, state: &State, refreshes: bool, earlier: Arc<Earlier>) -> (Self, Diagnostics) {
+        let moves::Outcome { moved, diagnostics } = moves::apply(config, state.instances().keys());
+        let mut prior = state.clone();
+        let lifted: Vec<_> = moved.iter().filter_map(|(from, to)| Some((to, prior.remove_instance(from)?))).collect();
+        lifted.into_iter().for_each(|(to, instance)| prior.insert_instance(to.clone(), instance));
+        let moved_from = moved.into_iter().map(|(from, to)| (to, from)).collect();
+        let altered = earlier.iter().filter(|(_, done)| alters(done.action)).map(|(it, _)| it.abs_resource()).collect();
+        let books = Mutex::new(Books { refreshed: prior.clone(), altered, ..Books::default() });
+        (Self { prior, earlier, moved_from, refreshes, books }, diagnostics)
+    }
+
+    pub fn managed(&self) -> impl Iterator<Item = &AbsResourceInstance> {
+        self.prior.instances().keys().filter(|address| is_managed(address))
+    }
+
+    /// Each moved instance, with where it came from.
+    pub fn moves(&self) -> impl Iterator<Item = (&AbsResourceInstance, &AbsResourceInstance)> {
+        self.moved_from.iter().filter(|(address, _)| is_managed(address))
+    }
+
+    pub fn was_moved(&self, address: &AbsResourceInstance) -> bool {
+        self.moved_from.contains_key(address)
+    }
+
+    pub fn changes_type(&self, address: &AbsResourceInstance) -> bool {
+        self.moved_from.get(address).is_some_and(|from| from.resource.type_name != address.resource.type_name)
+    }
+
+    /// The provider of an object in the state: its block's, or else the one that made it.
+    pub fn provider_of(&self, config: &Config, address: &AbsResourceInstance) -> Option<AbsProviderConfig> {
+        let stored = || Some(config.resolve_provider(&self.prior.instance(address)?.provider));
+        config.resource_provider(&address.config()).or_else(stored)
+    }
+
+    /// An object from the state, brought to the present schema and, if `refresh`, read again. The caller holds a turn.
+    pub async fn load(
+        &self,
+        client: &Client,
+        node: Option<&ResourceNode>,
+        deposed: Option<&DeposedKey>,
+        refresh: bool,
+    ) -> Outcome<Option<Held>> {
+        let address = &client.address;
+        let Some(instance) = self.prior.instance(address) else { return Ok(None) };
+        let stored = deposed.map_or(instance.current.as_ref(), |key| instance.deposed.get(key));
+        let Some(stored) = stored else { return Ok(None) };
+        let mut before =
+            Held::recalled(self.upgrade(client, &instance.provider, stored).await?, stored, client.schema());
+        client.guard(before.value());
+        if let Some(node) = node.filter(|_| deposed.is_none()) {
+            before.create_before_destroy = node.create_before_destroy;
+            before.dependencies = merged(&before.dependencies, &node.dependencies);
+        }
+        let mut now = Some(before.clone());
+        if refresh && self.refreshes && !self.earlier.contains_key(address) {
+            let running = client.walk.run.start_deposed(address, deposed, Step::Refresh, shown_id(before.value()));
+            now = client.refresh(&before).await?;
+            running.finish(now.as_ref().and_then(|now| shown_id(now.value())));
+        }
+        match &mut now {
+            // Sharing the value halves what a plan with no changes keeps in memory.
+            Some(now) if now.value() == before.value() => now.object.value = before.value().clone(),
+            _ if deposed.is_some() => {}
+            now => self.books.lock().drift.push(drift(client, &before.object, now.as_ref())),
+        }
+        self.store(client, now.as_ref(), deposed)?;
+        Ok(now)
+    }
+
+    async fn upgrade(&self, client: &Client, provider: &AbsProviderConfig, stored: &StoredObject) -> Outcome<Object> {
+        let Attributes::Json(attributes) = &stored.attributes else {
+            return Err(client.fail(
+                Diagnostic::error("this object is stored in the flat form of Terraform 0.11")
+                    .help("run `terraform apply -refresh-only` once, which rewrites it"),
+            ));
+        };
+        let state = Stored { version: stored.schema_version, json: attributes.as_str() };
+        let identity =
+            stored.identity.as_ref().map(|it| Stored { version: stored.identity_schema_version, json: it.as_str() });
+        let (reader, target_type) = (client.reader(), client.type_name());
+        let source = self.moved_from.get(&client.address).map(|from| &*from.resource.type_name);
+        let Some(source_type) = source.filter(|source| *source != target_type) else {
+            return client
+                .settle(terrane_provider::upgrade(reader, target_type, state, identity, stored.private.clone()).await);
+        };
+        if !reader.schema().capabilities.move_resource_state {
+            let error = Diagnostic::error(format!("the provider cannot turn a {source_type} into a {target_type}"));
+            return Err(client.fail(error.help("use a `removed` block with `destroy = false`, and an import block")));
+        }
+        let source_provider = &provider.provider.to_string();
+        let request =
+            MoveRequest { source_provider, source_type, state, identity, private: &stored.private, target_type };
+        client.settle(reader.move_state(request).await)
+    }
+
+    /// Sets what the refreshed state holds for an object.
+    pub fn store(&self, client: &Client, held: Option<&Held>, deposed: Option<&DeposedKey>) -> Outcome<()> {
+        let edit = match held {
+            Some(held) => client.put(held, deposed.cloned())?,
+            None => Edit::Remove { address: client.address.clone(), deposed: deposed.cloned() },
+        };
+        self.books.lock().refreshed.apply(edit);
+        Ok(())
+    }
+
+    pub fn discard(&self, address: &AbsResourceInstance) {
+        self.books.lock().refreshed.remove_instance(address);
+    }
+
+    pub fn enter(&self, mut change: Change) {
+        change.previous_address = self.moved_from.get(&change.address).filter(|_| is_managed(&change.address)).cloned();
+        if change.action != Action::NoOp {
+            self.mark_pending(&change.address);
+        }
+        let mut books = self.books.lock();
+        if alters(change.action) {
+            books.altered.insert(change.address.abs_resource());
+        }
+        books.changes.insert((change.address.clone(), change.deposed.clone()), change);
+    }
+
+    pub fn defer(&self, deferred: Deferred) {
+        self.books.lock().deferred.push(deferred);
+    }
+
+    pub fn mark_pending(&self, address: &AbsResourceInstance) {
+        let mut books = self.books.lock();
+        books.pending.extend(enclosing_modules(&address.module).map(|module| (address.config(), module)));
+    }
+
+    pub fn is_pending(&self, graph: &Graph, from: &ModuleInstance, resources: &[NodeId]) -> bool {
+        let books = self.books.lock();
+        let mut blocks = resources.iter().filter_map(|&id| Some(&graph[id].resource()?.address));
+        blocks.any(|block| books.pending.contains(&(block.clone(), shared_module(from, block))))
+    }
+
+    pub fn is_altered(&self, resource: &AbsResource) -> bool {
+        self.books.lock().altered.contains(resource)
+    }
+
+    /// What this apply does to an instance, in this round or an earlier one.
+    pub fn decided(&self, address: &AbsResourceInstance) -> Option<Done> {
+        let planned = || {
+            let books = self.books.lock();
+            let change = books.changes.get(&(address.clone(), None))?;
+            Some(Done { action: change.action, before: change.before.clone(), after: change.after.clone() })
+        };
+        self.earlier.get(address).cloned().or_else(planned)
+    }
+
+    /// Moves all that has been entered into the plan.
+    pub async fn close(&self, walk: &Walk, plan: &mut Plan) {
+        let Books { mut refreshed, mut changes, mut drift, deferred, .. } = std::mem::take(&mut *self.books.lock());
+        let drifted: FxHashSet<_> = drift.iter().map(|change| change.address.clone()).collect();
+        for (address, from) in self.moves() {
+            let Some(instance) = refreshed.instance(address) else { continue };
+            let stored = instance.current.as_ref();
+            if self.changes_type(address)
+                && self.prior.current(address).zip(stored).is_some_and(|(a, b)| Arc::ptr_eq(a, b))
+            {
+                // No provider has converted it, so it cannot stand under its new type yet.
+                refreshed
+                    .remove_instance(address)
+                    .into_iter()
+                    .for_each(|it| refreshed.insert_instance(from.clone(), it));
+                continue;
+            }
+            let key = (address.clone(), None);
+            let is_shown = if plan.options.mode == Mode::RefreshOnly {
+                drifted.contains(address)
+            } else {
+                changes.contains_key(&key)
+            };
+            let Some(stored) = stored.filter(|_| !is_shown) else { continue };
+            let installed = walk.run.installed(&instance.provider.provider).await.ok();
+            let schema = installed.as_ref().and_then(|it| it.schema.resources.get(&address.resource.type_name));
+            let Some(held) = schema.and_then(|schema| Held::decode(stored, schema)) else { continue };
+            let change = Change::none(address.clone(), instance.provider.clone(), held.object.value);
+            let change = Change { previous_address: Some(from.clone()), ..change };
+            if plan.options.mode == Mode::RefreshOnly { drift.push(change) } else { _ = changes.insert(key, change) }
+        }
+        drift.iter_mut().for_each(|change| change.previous_address = self.moved_from.get(&change.address).cloned());
+        drift.sort_by(|one, other| one.address.cmp(&other.address));
+        (plan.prior_state, plan.changes, plan.drift, plan.deferred) =
+            (refreshed, changes.into_values().collect(), drift, deferred);
+    }
+}
+
+fn drift(client: &Client, before: &Object, now: Option<&Held>) -> Change {
+    let unchanged = no_change(client, None, Some(before));
+    let after = now.map_or_else(|| Value::null(client.schema().ty().clone()), |now| now.value().clone());
+    let action = if now.is_some() { Action::Update } else { Action::Delete };
+    Change { action, after, after_identity: now.and_then(|now| now.object.identity.clone()), ..unchanged }
+}
+
+/// Until an object has been changed, it may still need what it used to depend on.
+fn merged(recalled: &Arc<[ConfigResource]>, configured: &Arc<[ConfigResource]>) -> Arc<[ConfigResource]> {
+    if recalled.iter().all(|dependency| configured.binary_search(dependency).is_ok()) {
+        return configured.clone();
+    }
+    let all: std::collections::BTreeSet<_> = recalled.iter().chain(configured.iter()).cloned().collect();
+    all.into_iter().collect()
+}
+
+/// An instance's value as a state has it, without asking its provider; unknown if there is none that fits the schema.
+pub fn stored_value(state: &State, address: &AbsResourceInstance, schema: &Schema) -> Value {
+    let held = state.current(address).and_then(|stored| Held::decode(stored, schema));
+    held.map_or_else(|| Value::unknown(schema.ty().clone()), |held| held.object.value)
+}

@@ -1,0 +1,276 @@
+//! Planning. It is handed providers that can only read.
+
+mod changing;
+mod data;
+mod deferrals;
+mod ledger;
+mod observing;
+mod outputs;
+mod relevant;
+mod removals;
+mod triggers;
+mod unmatched;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use terrane_address::{AbsResourceInstance, ConfigResource};
+use terrane_config::Removals;
+use terrane_lang::Mode as Evaluation;
+use terrane_plan::{Mode, Options, Plan};
+use terrane_state::{InterruptedCreate, State};
+use terrane_syntax::{Diagnostic, Diagnostics};
+
+use changing::Changing;
+pub use data::read as read_data;
+use ledger::Ledger;
+pub use ledger::{Done, Earlier, stored_value};
+pub use observing::Observing;
+pub use outputs::store as store_output;
+
+use crate::adoption::at_plan::Claims;
+use crate::adoption::{self, Consent};
+use crate::graph::{self, Declaration, Graph, Key, Selection};
+use crate::halt::Halt;
+use crate::pool::Pool;
+use crate::run::Run;
+use crate::validate::validate;
+use crate::walk::{self, Conditions, Halted, Phase, Settings, Walk};
+
+pub struct Request<'a> {
+    pub state: &'a State,
+    pub interrupted: &'a [InterruptedCreate],
+    pub options: Options,
+    pub earlier: Arc<Earlier>,
+    pub command: Option<ImportCommand>,
+}
+
+/// `terrane import ADDRESS ID`.
+pub struct ImportCommand {
+    pub address: AbsResourceInstance,
+    pub id: String,
+    pub dry_run: bool,
+}
+
+/// One plan in the making.
+struct Planner {
+    walk: Arc<Walk>,
+    ledger: Arc<Ledger>,
+    claims: Arc<Claims>,
+    options: Options,
+    selection: Selection,
+    /// The nodes that gave no value.
+    halted: Vec<Halted>,
+    /// Failures that belong to no node.
+    halts: Vec<Halt>,
+}
+
+pub async fn plan(run: &Arc<Run>, request: Request<'_>) -> (Plan, Diagnostics) {
+    let pool = Pool::reading(run);
+    let (mut plan, mut diagnostics) = plan_with(run, &pool, request).await;
+    pool.close().await;
+    diagnostics.extend(run.interruption());
+    diagnostics.sort();
+    plan.errored = diagnostics.has_errors();
+    (plan, diagnostics)
+}
+
+async fn plan_with(run: &Arc<Run>, pool: &Arc<Pool>, request: Request<'_>) -> (Plan, Diagnostics) {
+    let Request { state, interrupted, options, earlier, command } = request;
+    let timestamp = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
+    let mut plan = Plan { options: options.clone(), timestamp, prior_state: state.clone(), ..Plan::default() };
+    if options.import_only && options.mode == Mode::Destroy {
+        return (
+            plan,
+            Diagnostic::error("-import-only cannot be combined with -destroy").help("drop one of them").into(),
+        );
+    }
+    let is_scoped = options.import_only && options.mode == Mode::Normal;
+    let refreshes = !options.skip_refresh && !is_scoped;
+    let (ledger, mut diagnostics) = Ledger::new(&run.config, state, refreshes, earlier);
+    let consent = Consent::new(&options, interrupted);
+    let roots = match is_scoped {
+        true => scoped_roots(run, &ledger, &consent, command.as_ref()),
+        false => whole_roots(run, &ledger.prior),
+    };
+    let graph = Arc::new(graph::compile(run, roots).await);
+    if !is_scoped {
+        diagnostics.extend(validate(run, &graph, pool).await);
+    }
+    if diagnostics.has_errors() {
+        return (plan, diagnostics);
+    }
+
+    let ledger = Arc::new(ledger);
+    let claims = Arc::new(Claims::new(consent, &ledger.prior, &graph, Removals::new(&run.config)));
+    let start = |phase: Arc<dyn Phase>, conditions| {
+        let settings = Settings { mode: Evaluation::Plan, timestamp: Some(plan.timestamp.clone()), conditions };
+        let (walk, selection) =
+            (Walk::new(run, &graph, pool, phase, settings), Selection::targeted(&graph, &options.targets));
+        let (ledger, claims, options) = (ledger.clone(), claims.clone(), options.clone());
+        Planner { walk, ledger, claims, options, selection, halted: Vec::new(), halts: Vec::new() }
+    };
+    let mut planner;
+    if options.mode == Mode::Normal && !options.import_only {
+        planner = start(Arc::new(Changing::new(&ledger, &claims, &options, &run.config)), Conditions::Enforced);
+        planner.plan_changes().await;
+    } else {
+        let adopting = (options.import_only && command.is_none()).then(|| claims.clone());
+        let observing = Arc::new(Observing::new(&ledger, adopting, &options.targets, !is_scoped));
+        let conditions = if options.mode == Mode::RefreshOnly { Conditions::Advisory } else { Conditions::Skipped };
+        planner = start(observing.clone(), conditions);
+        match (options.mode, command) {
+            (_, Some(command)) => planner.plan_command(&observing, command).await,
+            (Mode::Normal, _) => planner.plan_imports(&observing).await,
+            (Mode::RefreshOnly, _) => planner.plan_refresh(&observing).await,
+            (Mode::Destroy, _) => planner.plan_destroy(&observing).await,
+        }
+    }
+    diagnostics.extend(planner.conclude(&mut plan).await);
+    (plan, diagnostics)
+}
+
+/// Every declaration, and the providers of the objects that have none.
+pub fn whole_roots(run: &Run, state: &State) -> Vec<Key> {
+    let config = &run.config;
+    let undeclared =
+        state.instances().iter().filter(|(it, _)| is_managed(it) && config.resource(&it.config()).is_none());
+    let providers: BTreeSet<_> = undeclared.map(|(_, instance)| config.resolve_provider(&instance.provider)).collect();
+    Key::all(config).chain(providers.into_iter().filter(|it| config.has_provider(it)).map(Key::Provider)).collect()
+}
+
+fn is_managed(address: &AbsResourceInstance) -> bool {
+    address.resource.mode == terrane_address::ResourceMode::Managed
+}
+
+/// The resources that may have a claim, and those that may hold what they find.
+fn scoped_roots(run: &Run, ledger: &Ledger, consent: &Consent, command: Option<&ImportCommand>) -> Vec<Key> {
+    let config = &run.config;
+    let imports = config.modules().filter(|_| command.is_none()).flat_map(|node| {
+        let blocks = node.module.imports.iter().enumerate();
+        blocks.map(|(index, import)| (Key::Import(node.path.clone(), index), import.to.config_resource(&node.path)))
+    });
+    let (mut roots, mut claimed): (Vec<Key>, Vec<ConfigResource>) = imports.unzip();
+    match command {
+        Some(command) => claimed.push(command.address.config()),
+        None => {
+            let blocks = config.resources().map(|(node, resource)| (resource.address.in_module(&node.path), resource));
+            claimed.extend(
+                blocks.filter(|(address, resource)| consent.reaches(address, resource)).map(|(address, _)| address),
+            );
+        }
+    }
+    let types: rustc_hash::FxHashSet<_> = claimed.iter().map(|address| address.resource.type_name.clone()).collect();
+    let holders =
+        ledger.prior.instances().keys().filter(|it| types.contains(&it.resource.type_name) || ledger.changes_type(it));
+    claimed.extend(holders.map(AbsResourceInstance::config));
+    claimed.dedup();
+    roots.extend(claimed.into_iter().filter(|address| config.resource(address).is_some()).map(Key::Resource));
+    roots
+}
+
+impl Planner {
+    fn graph(&self) -> &Graph {
+        &self.walk.graph
+    }
+
+    async fn plan_changes(&mut self) {
+        self.halted = self.walk.demand(&self.selection).await;
+        let removals = removals::plan_undeclared(&self.walk, &self.ledger, &self.options.targets).await;
+        self.halts.extend(removals);
+        self.walk.warn(adoption::stray_imports(&self.walk, &self.options.targets).await);
+        self.walk.warn(unmatched::declared_moves(&self.walk));
+    }
+
+    async fn plan_imports(&mut self, observing: &Arc<Observing>) {
+        let (graph, consent, targets) = (self.walk.graph.clone(), &self.claims.consent, &self.options.targets);
+        let is_wanted =
+            |resource: &ConfigResource| targets.is_empty() || targets.iter().any(|it| it.may_contain(resource));
+        self.selection = Selection::of(&graph, |node| match &node.declaration {
+            Declaration::Resource(resource) => consent.may_claim(resource) && is_wanted(&resource.address),
+            Declaration::Import(import) => is_wanted(&import.to.config_resource(&node.module)),
+            _ => false,
+        });
+        self.selection.add_enclosing_calls(&graph);
+        self.halted = self.walk.demand(&self.selection).await;
+        self.halts.extend(observing.carry_out_moves(&self.walk).await);
+        self.walk.warn(adoption::stray_imports(&self.walk, targets).await);
+    }
+
+    async fn plan_command(&mut self, observing: &Arc<Observing>, command: ImportCommand) {
+        let ImportCommand { address, id, dry_run } = command;
+        self.selection = Selection::of(self.graph(), |_| false);
+        let taken = if !is_managed(&address) {
+            Err(Diagnostic::error(format!("{address} is no managed resource"))
+                .help("only those can be imported")
+                .into())
+        } else if self.ledger.prior.current(&address).is_some() {
+            let help = format!("to import another, first forget this one: terrane state rm '{address}'");
+            Err(Diagnostic::error(format!("{address} has an object already")).help(help).into())
+        } else {
+            self.claims.take_by_id(&self.walk, &address, id, dry_run).await
+        };
+        match taken {
+            Ok(taken) => taken.change.into_iter().for_each(|change| self.ledger.enter(change)),
+            Err(halt) => self.halts.push(halt.into_diagnostics().into()),
+        }
+        self.halts.extend(observing.carry_out_moves(&self.walk).await);
+    }
+
+    async fn plan_refresh(&mut self, observing: &Arc<Observing>) {
+        let (graph, imports_too) = (self.walk.graph.clone(), self.options.import_only);
+        self.selection.retain(&graph, |_, node| imports_too || !matches!(node.declaration, Declaration::Import(_)));
+        self.halted = self.walk.demand(&self.selection).await;
+        let targets = &self.options.targets;
+        let wanted =
+            self.ledger.managed().filter(|it| targets.is_empty() || targets.iter().any(|target| target.contains(it)));
+        self.halts.extend(observing.observe_all(&self.walk, wanted.cloned().collect(), async |_, _| Ok(())).await);
+        if imports_too {
+            return self.walk.warn(adoption::stray_imports(&self.walk, targets).await);
+        }
+        let pending = adoption::pending_imports(&self.walk, &self.ledger.prior).await;
+        self.walk.warn(pending.first().map(|first| {
+            Diagnostic::warning("imports are pending, and -refresh-only does not carry them out")
+                .detail(format!("{} in all, beginning with {first}.", pending.len()))
+                .help("add -import-only to do both")
+        }));
+    }
+
+    async fn plan_destroy(&mut self, observing: &Arc<Observing>) {
+        let is_root_variable =
+            |node: &graph::Node| node.module.is_root() && matches!(node.declaration, Declaration::Variable { .. });
+        self.halted = self.walk.demand(&Selection::of(self.graph(), is_root_variable)).await;
+        let halts = removals::plan_all(&self.walk, &self.ledger, observing, &self.options.targets).await;
+        self.halts.extend(halts);
+    }
+
+    async fn conclude(self, plan: &mut Plan) -> Diagnostics {
+        let Self { walk, ledger, claims, options, .. } = &self;
+        let mut diagnostics = walk::errors(self.halted.iter().map(|halted| &halted.halt).chain(&self.halts));
+        ledger.close(walk, plan).await;
+        deferrals::list(walk, &self.halted, &self.selection, plan);
+        if !(options.import_only && options.mode == Mode::Normal) {
+            outputs::plan(walk, &self.selection, plan).await;
+            plan.checks = walk.checks.results(&walk.graph);
+        }
+        diagnostics.extend(claims.conclude(walk, plan).await);
+        diagnostics.extend(adoption::interrupted::account(&claims.consent, plan));
+        plan.relevant_attributes = relevant::attributes(&walk.graph, plan);
+        for (name, given) in std::mem::take(&mut *walk.given.lock()) {
+            let variable = &walk.run.config.root().module.variables[&name];
+            if variable.ephemeral {
+                plan.ephemeral_variables.extend(given.map(|_| name.to_string()));
+            } else {
+                plan.variables
+                    .extend(given.or_else(|| variable.default.clone()).map(|value| (name.to_string(), value)));
+            }
+        }
+        diagnostics.extend(walk.finish().await);
+        if !diagnostics.has_errors() && !walk.run.stop.is_cancelled() {
+            diagnostics.extend(unmatched::options(&walk.run.config, plan, ledger));
+            diagnostics.extend(deferrals::standstill(walk, plan));
+            diagnostics.extend(crate::apply::order_of(plan).err());
+        }
+        diagnostics
+    }
+}

@@ -1,0 +1,69 @@
+//! The root module's outputs.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use terrane_plan::{Action, Mode, OutputChange, Plan};
+use terrane_state::Output;
+use terrane_value::{Type, Value};
+
+use crate::graph::{Declaration, Selection};
+use crate::walk::Walk;
+
+/// An output that has halted, or that -target leaves out, gets no change and keeps its value.
+pub async fn plan(walk: &Arc<Walk>, selection: &Selection, plan: &mut Plan) {
+    let (stored, mut changes) = (&mut plan.prior_state.outputs, BTreeMap::new());
+    let (is_destroy, is_whole) = (plan.options.mode == Mode::Destroy, plan.options.targets.is_empty());
+    let doomed: rustc_hash::FxHashSet<_> =
+        plan.changes.iter().filter(|_| is_destroy).map(|it| it.address.config()).collect();
+    for &id in walk.graph.in_module(&walk.root.path) {
+        let Declaration::Output(output) = &walk.graph[id].declaration else { continue };
+        let name = output.name.to_string();
+        if is_destroy {
+            let mut sources = walk.graph[id].resources.iter().filter_map(|&id| walk.graph[id].resource());
+            let is_doomed = is_whole || sources.any(|source| doomed.contains(&source.address));
+            changes
+                .extend(stored.get(&name).filter(|_| is_doomed).map(|before| (name.clone(), deletion(&name, before))));
+        } else if selection.contains(id)
+            && let Ok(value) = walk.value(&walk.root, id).await
+        {
+            let change = change(&name, stored.get(&name), value.unmarked(), output.sensitive);
+            if change.after.is_wholly_known() {
+                store(stored, &name, change.after.clone(), output.sensitive);
+            }
+            changes.insert(name, change);
+        }
+    }
+    let declared = &walk.run.config.root().module.outputs;
+    for (name, before) in stored.iter().filter(|(name, _)| is_whole && !declared.contains_key(name.as_str())) {
+        changes.insert(name.clone(), deletion(name, before));
+    }
+    plan.outputs = changes.into_values().collect();
+}
+
+/// A null output is no output.
+pub fn store(outputs: &mut BTreeMap<String, Output>, name: &str, value: Value, sensitive: bool) {
+    if value.is_null() {
+        outputs.remove(name);
+    } else {
+        outputs.insert(name.to_owned(), Output { value: value.unmarked().unknown_as_null(), sensitive });
+    }
+}
+
+fn change(name: &str, stored: Option<&Output>, after: Value, after_sensitive: bool) -> OutputChange {
+    let before = stored.map_or_else(|| Value::null(Type::Dynamic), |stored| stored.value.clone());
+    let before_sensitive = stored.is_some_and(|stored| stored.sensitive);
+    let action = match stored {
+        _ if before.is_null() && after.is_null() => Action::NoOp,
+        None => Action::Create,
+        Some(_) if before_sensitive == after_sensitive && terrane_provider::rules::is_unchanged(&before, &after) => {
+            Action::NoOp
+        }
+        Some(_) => Action::Update,
+    };
+    OutputChange { name: name.to_owned(), action, before, after, before_sensitive, after_sensitive }
+}
+
+fn deletion(name: &str, stored: &Output) -> OutputChange {
+    OutputChange { action: Action::Delete, ..change(name, Some(stored), Value::null(Type::Dynamic), false) }
+}

@@ -1,0 +1,177 @@
+//! Objects that are to go: those that the configuration no longer makes, deposed ones, and all under `-destroy`.
+
+use std::sync::Arc;
+
+use futures::StreamExt;
+use rustc_hash::FxHashSet;
+use terrane_address::{AbsResourceInstance, ConfigResource, InstanceKey, Target};
+use terrane_config::{Removals, Repetition, ResourceConfig};
+use terrane_plan::{Action, Change, DeferralReason, Deferred, Reason};
+use terrane_state::DeposedKey;
+use terrane_syntax::Diagnostic;
+use terrane_value::Value;
+
+use super::ledger::Ledger;
+use super::{Observing, is_managed};
+use crate::graph::ResourceNode;
+use crate::halt::{Halt, Outcome};
+use crate::object::Held;
+use crate::order::{enclosing_modules, shared_module};
+use crate::proposal::no_change;
+use crate::walk::{Client, Walk};
+
+pub fn why_dropped(config: &ResourceConfig, address: &AbsResourceInstance) -> Reason {
+    match (&config.repetition, &address.key) {
+        (Repetition::Count(_), InstanceKey::Int(_)) => Reason::DeleteBecauseCountIndex,
+        (Repetition::ForEach(_), InstanceKey::String(_)) => Reason::DeleteBecauseEachKey,
+        _ => Reason::DeleteBecauseWrongRepetition,
+    }
+}
+
+pub fn check_prevent_destroy(client: &Client, action: Action) -> Outcome<()> {
+    if !(action.deletes() && client.config().is_some_and(|config| config.lifecycle.prevent_destroy)) {
+        return Ok(());
+    }
+    Err(client.fail(
+        Diagnostic::error(format!("the plan would destroy {}, which has `prevent_destroy`", client.address))
+            .help("undo the change that calls for it, leave it out with -target, or remove `prevent_destroy`"),
+    ))
+}
+
+/// Plans the objects whose block or module instance is gone. Their blocks have seen to the others.
+pub async fn plan_undeclared(walk: &Arc<Walk>, ledger: &Ledger, targets: &[Target]) -> Vec<Halt> {
+    let mut undeclared = Vec::new();
+    for address in ledger.prior.instances().keys() {
+        if !(targets.is_empty() || targets.iter().any(|target| target.contains(address))) {
+            continue;
+        }
+        let has_block = walk.run.config.resource(&address.config()).is_some();
+        let reason = match walk.frame(&address.module).await {
+            // Whether this module instance is still wanted is not known.
+            Err(_) if has_block => continue,
+            Ok(Some(_)) if has_block => continue,
+            _ if !has_block && ledger.was_moved(address) => Reason::DeleteBecauseNoMoveTarget,
+            _ if !has_block => Reason::DeleteBecauseNoResourceConfig,
+            _ => Reason::DeleteBecauseNoModule,
+        };
+        undeclared.push((address.clone(), reason));
+    }
+    plan_each(walk, ledger, &Removals::new(&walk.run.config), undeclared).await
+}
+
+pub async fn plan_each(
+    walk: &Arc<Walk>,
+    ledger: &Ledger,
+    removals: &Removals,
+    instances: Vec<(AbsResourceInstance, Reason)>,
+) -> Vec<Halt> {
+    let plan = async |(address, reason): (AbsResourceInstance, Reason)| {
+        let planned = async {
+            let Some(provider) = ledger.provider_of(&walk.run.config, &address).filter(|_| is_managed(&address)) else {
+                ledger.discard(&address);
+                return Ok(());
+            };
+            let client = walk.client(&address, &provider).await?;
+            let node = walk.graph.resource(&address.config()).map(|(_, node)| node);
+            let keep = is_kept(&client, removals);
+            let _turn = walk.run.turn().await?;
+            plan_deposed(ledger, &client, node, keep).await?;
+            let held = ledger.load(&client, None, None, !keep).await?;
+            plan_removal(ledger, &client, node, held, None, keep, Some(reason)).await
+        };
+        unless_deferred(ledger, &address, Box::pin(planned).await)
+    };
+    let outcomes = futures::stream::iter(instances).map(plan).buffer_unordered(walk.run.parallelism);
+    outcomes.collect::<Vec<_>>().await.into_iter().filter_map(Result::err).collect()
+}
+
+/// An object whose provider cannot be configured yet waits for the next round.
+pub fn unless_deferred(ledger: &Ledger, address: &AbsResourceInstance, outcome: Outcome<()>) -> Outcome<()> {
+    let Err(Halt::Deferred(deferral)) = &outcome else { return outcome };
+    let (reason, cause) = (DeferralReason::UnknownProviderConfiguration, deferral.cause.clone());
+    ledger.defer(Deferred { address: address.to_string(), block: address.config(), reason, cause });
+    Ok(())
+}
+
+fn is_kept(client: &Client, removals: &Removals) -> bool {
+    match client.config() {
+        Some(config) => config.lifecycle.keep_on_destroy,
+        None => removals.covering(&client.address.config()).is_some_and(|removed| !removed.destroy),
+    }
+}
+
+/// The caller holds a turn.
+pub async fn plan_deposed(ledger: &Ledger, client: &Client, node: Option<&ResourceNode>, keep: bool) -> Outcome<()> {
+    for key in ledger.prior.instance(&client.address).into_iter().flat_map(|instance| instance.deposed.keys()) {
+        let held = Box::pin(ledger.load(client, node, Some(key), !keep)).await?;
+        Box::pin(plan_removal(ledger, client, node, held, Some(key), keep, None)).await?;
+    }
+    Ok(())
+}
+
+async fn plan_removal(
+    ledger: &Ledger,
+    client: &Client,
+    node: Option<&ResourceNode>,
+    held: Option<Held>,
+    deposed: Option<&DeposedKey>,
+    keep: bool,
+    reason: Option<Reason>,
+) -> Outcome<()> {
+    let Some(held) = held else { return Ok(()) };
+    let (action, mut private) = (if keep { Action::Forget } else { Action::Delete }, Vec::new());
+    if action == Action::Delete {
+        let planned = terrane_provider::plan_delete(client.reader(), client.type_name(), &held.object, client.meta());
+        private = client.settle(planned.await)?.private.to_vec();
+    }
+    let unchanged = no_change(client, node, Some(&held.object));
+    ledger.enter(Change {
+        action,
+        reason,
+        private,
+        deposed: deposed.cloned(),
+        after: Value::null(client.schema().ty().clone()),
+        after_identity: None,
+        create_before_destroy: held.create_before_destroy || unchanged.create_before_destroy,
+        ..unchanged
+    });
+    if deposed.is_some() { Ok(()) } else { check_prevent_destroy(client, action) }
+}
+
+/// Plans to remove every object, or the targeted ones with all that depends on them.
+pub async fn plan_all(walk: &Arc<Walk>, ledger: &Ledger, observing: &Arc<Observing>, targets: &[Target]) -> Vec<Halt> {
+    let removals = Removals::new(&walk.run.config);
+    let remove = async |client: Client, held: Option<Held>| {
+        let node = walk.graph.resource(&client.address.config()).map(|(_, node)| node);
+        let (keep, _turn) = (is_kept(&client, &removals), walk.run.turn().await?);
+        plan_deposed(ledger, &client, node, keep).await?;
+        plan_removal(ledger, &client, node, held, None, keep, None).await
+    };
+    observing.observe_all(walk, doomed(walk, ledger, targets), remove).await
+}
+
+fn doomed(walk: &Walk, ledger: &Ledger, targets: &[Target]) -> Vec<AbsResourceInstance> {
+    let is_named = |address: &AbsResourceInstance| targets.is_empty() || targets.iter().any(|it| it.contains(address));
+    let (mut doomed, mut spared): (Vec<_>, Vec<_>) = ledger.managed().cloned().partition(is_named);
+    let places = |address: &AbsResourceInstance| -> Vec<_> {
+        enclosing_modules(&address.module).map(|module| (address.config(), module)).collect()
+    };
+    let mut blocks: FxHashSet<_> = doomed.iter().flat_map(places).collect();
+    // Dependencies are transitive as a rule, so a second pass seldom finds more.
+    loop {
+        let is_dependant = |address: &AbsResourceInstance| {
+            let recalled = ledger.prior.current(address).into_iter().flat_map(|stored| stored.dependencies.iter());
+            let configured = walk.graph.resource(&address.config()).map(|(_, node)| node.dependencies.clone());
+            let is_doomed =
+                |block: &ConfigResource| blocks.contains(&(block.clone(), shared_module(&address.module, block)));
+            recalled.chain(configured.iter().flat_map(|list| list.iter())).any(is_doomed)
+        };
+        let (dependants, others): (Vec<_>, Vec<_>) = spared.into_iter().partition(is_dependant);
+        if dependants.is_empty() {
+            return doomed;
+        }
+        blocks.extend(dependants.iter().flat_map(places));
+        doomed.extend(dependants);
+        spared = others;
+    }
+}

@@ -1,0 +1,118 @@
+//! What all phases of one command share.
+
+use std::ops::Deref;
+use std::sync::Arc;
+use std::time::Instant;
+
+use futures::FutureExt;
+use terrane_address::{AbsResourceInstance, ProviderSource};
+use terrane_plan::{Event, ShownId, Step};
+use terrane_provider::{ProviderFactory, ProviderSchema};
+use terrane_state::DeposedKey;
+use terrane_syntax::Diagnostic;
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+use crate::Inputs;
+use crate::cell::Cells;
+use crate::halt::{Halt, Outcome};
+
+pub struct Run {
+    inputs: Inputs,
+    installed: Cells<ProviderSource, Installed>,
+    turns: Semaphore,
+}
+
+#[derive(Clone)]
+pub struct Installed {
+    pub factory: Arc<dyn ProviderFactory>,
+    pub schema: Arc<ProviderSchema>,
+}
+
+impl Deref for Run {
+    type Target = Inputs;
+
+    fn deref(&self) -> &Inputs {
+        &self.inputs
+    }
+}
+
+impl Run {
+    pub fn new(mut inputs: Inputs) -> Self {
+        inputs.parallelism = inputs.parallelism.clamp(1, Semaphore::MAX_PERMITS);
+        Self { turns: Semaphore::new(inputs.parallelism), installed: Cells::default(), inputs }
+    }
+
+    pub async fn installed(&self, source: &ProviderSource) -> Outcome<Installed> {
+        let load = || {
+            let (providers, source) = (self.providers.clone(), source.clone());
+            async move {
+                let factory = providers.factory(&source).await?;
+                let schema = factory.schema().await.map_err(|reports| reports.place(None, None))?;
+                Ok(Installed { factory, schema })
+            }
+            .boxed()
+        };
+        self.installed.demand(source.clone(), load).await
+    }
+
+    /// One of the `-parallelism` turns at the providers. Its holder must not wait for a cell, which may need one too.
+    pub async fn turn(&self) -> Outcome<SemaphorePermit<'_>> {
+        match self.turns.acquire().await {
+            Ok(turn) if !self.stop.is_cancelled() => Ok(turn),
+            _ => Err(Halt::silent()),
+        }
+    }
+
+    /// The error that accounts for all that a stop left undone.
+    pub fn interruption(&self) -> Option<Diagnostic> {
+        let error = || Diagnostic::error("the run was interrupted").help("run the command again to finish");
+        self.stop.is_cancelled().then(error)
+    }
+
+    pub fn emit(&self, event: Event) {
+        (self.events)(event);
+    }
+
+    pub fn start<'a>(&'a self, address: &'a AbsResourceInstance, step: Step, id: Option<ShownId>) -> Running<'a> {
+        self.start_deposed(address, None, step, id)
+    }
+
+    pub fn start_deposed<'a>(
+        &'a self,
+        address: &'a AbsResourceInstance,
+        deposed: Option<&'a DeposedKey>,
+        step: Step,
+        id: Option<ShownId>,
+    ) -> Running<'a> {
+        self.emit(Event::Started { address: address.clone(), deposed: deposed.cloned(), step, id });
+        Running { run: self, address, deposed, step, began: Instant::now(), finished: None }
+    }
+}
+
+/// A step that has been announced. Unless it is finished, dropping it reports a failure.
+#[must_use]
+pub struct Running<'a> {
+    run: &'a Run,
+    address: &'a AbsResourceInstance,
+    deposed: Option<&'a DeposedKey>,
+    step: Step,
+    began: Instant,
+    finished: Option<Option<ShownId>>,
+}
+
+impl Running<'_> {
+    pub fn finish(mut self, id: Option<ShownId>) {
+        self.finished = Some(id);
+    }
+}
+
+impl Drop for Running<'_> {
+    fn drop(&mut self) {
+        let (address, deposed, step) = (self.address.clone(), self.deposed.cloned(), self.step);
+        let elapsed = self.began.elapsed();
+        self.run.emit(match self.finished.take() {
+            Some(id) => Event::Finished { address, deposed, step, id, elapsed },
+            None => Event::Failed { address, deposed, step, elapsed },
+        });
+    }
+}

@@ -1,0 +1,62 @@
+//! Checks a configuration for any values of its variables, with no provider configured.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use terrane_address::ResourceMode;
+use terrane_lang::Mode;
+use terrane_syntax::Diagnostics;
+use terrane_value::{Marks, Value};
+
+use crate::apply::provisioner;
+use crate::graph::{Graph, Selection};
+use crate::halt::{Halt, Outcome};
+use crate::pool::Pool;
+use crate::run::Run;
+use crate::walk::{self, Block, Conditions, Instance, Phase, Settings, Walk};
+use crate::{adoption, secrets};
+
+pub async fn validate(run: &Arc<Run>, graph: &Arc<Graph>, pool: &Arc<Pool>) -> Diagnostics {
+    let settings = Settings { mode: Mode::Validate, timestamp: None, conditions: Conditions::Enforced };
+    let walk = Walk::new(run, graph, pool, Arc::new(Validating), settings);
+    let halted = walk.demand(&Selection::of(graph, |_| true)).await;
+    let faults = graph.nodes().filter_map(|(_, node)| node.fault.as_ref());
+    let mut diagnostics = walk::errors(halted.iter().map(|halted| &halted.halt).chain(faults));
+    diagnostics.extend(walk.finish().await);
+    diagnostics.extend(graph.warnings.clone());
+    diagnostics
+}
+
+struct Validating;
+
+#[async_trait]
+impl Phase for Validating {
+    async fn resource(&self, block: &Block) -> Outcome<Value> {
+        // Readers get an unknown whatever is wrong here, so that their own mistakes are found in the same run.
+        if let Err(halt) = block.each_instance(validate_instance).await {
+            block.walk.warn(halt.into_diagnostics());
+        }
+        let is_ephemeral = block.config().address.mode == ResourceMode::Ephemeral;
+        Ok(Value::dynamic().mark(if is_ephemeral { Marks::EPHEMERAL } else { Marks::NONE }))
+    }
+}
+
+async fn validate_instance(instance: Instance) -> Outcome<Value> {
+    let (block, scope) = (&instance.block, instance.scope().await?);
+    let (node, config) = (block.node(), block.config());
+    let unknown = Value::unknown(node.schema.ty().clone());
+    let with_self = scope.with("self", unknown.clone());
+    let mut outcomes = vec![instance.preconditions(&scope), instance.postconditions(&scope, &unknown)];
+    outcomes.extend(config.provisioners.iter().map(|block| provisioner::decode(block, &with_self).map(drop)));
+    outcomes.push(block.walk.provider_meta(&node.address, &node.provider).await.map(drop));
+    outcomes.push(adoption::validate_take_ownership(&instance).await);
+    let arguments = async {
+        let arguments = terrane_provider::decode(&config.body, &node.schema.block, &scope)?;
+        let reports = secrets::redact(block.validate(&arguments).await?, &arguments);
+        let placed = reports.place(Some(&config.body), Some(&config.span));
+        block.walk.warn(placed.map(|diagnostic| diagnostic.address(&node.address)));
+        Ok(())
+    };
+    outcomes.push(arguments.await);
+    Halt::gather(outcomes).map(|_| unknown)
+}

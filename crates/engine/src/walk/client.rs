@@ -1,0 +1,185 @@
+//! A provider as seen by one resource instance.
+
+use std::sync::Arc;
+
+use futures::FutureExt;
+use parking_lot::Mutex;
+use terrane_address::{AbsProviderConfig, AbsResourceInstance, ConfigResource, ResourceMode};
+use terrane_config::{IgnoreChanges, ResourceConfig};
+use terrane_provider::{Answer, ChangeRequest, Ignore, Object, PlannedChange, ProviderReader, Reports, Schema};
+use terrane_syntax::{Diagnostic, Diagnostics};
+use terrane_value::{Path, Value};
+
+use super::Walk;
+use crate::halt::{Halt, Outcome};
+use crate::pool::Configured;
+use crate::secrets;
+
+/// What all instances of a resource share.
+pub struct Service {
+    provider: Arc<Configured>,
+    schema: Arc<Schema>,
+    meta: Option<Value>,
+    config: Option<Arc<ResourceConfig>>,
+    ignored: Option<Vec<Path>>,
+}
+
+/// Makes an instance's calls, and turns what the provider says into diagnostics that have a place and no secret.
+pub struct Client {
+    pub walk: Arc<Walk>,
+    pub address: AbsResourceInstance,
+    service: Arc<Service>,
+    secrets: Mutex<Vec<Value>>,
+}
+
+impl Walk {
+    /// The instance need not be declared any more.
+    pub async fn client(
+        self: &Arc<Self>,
+        address: &AbsResourceInstance,
+        provider: &AbsProviderConfig,
+    ) -> Outcome<Client> {
+        let serve = || self.clone().service(provider.clone(), address.config()).boxed();
+        let service = self.services.demand((provider.clone(), address.config()), serve).await?;
+        Ok(Client { walk: self.clone(), address: address.clone(), service, secrets: Mutex::default() })
+    }
+
+    async fn service(self: Arc<Self>, provider: AbsProviderConfig, address: ConfigResource) -> Outcome<Arc<Service>> {
+        let provider = self.provider(&provider).await?;
+        let (schemas, name) = (provider.reader.schema(), &address.resource.type_name);
+        let catalog = match address.resource.mode {
+            ResourceMode::Data => &schemas.data_sources,
+            ResourceMode::Ephemeral => &schemas.ephemeral_resources,
+            ResourceMode::Managed | ResourceMode::List => &schemas.resources,
+        };
+        let schema = catalog.get(name).cloned().ok_or_else(|| {
+            Diagnostic::error(format!("the provider {} has no type `{name}`", provider.address.provider.short()))
+                .address(&address)
+                .help("use a version of the provider that has it, or forget the object with `terrane state rm`")
+        })?;
+        let config = self.run.config.resource(&address).cloned();
+        let ignored = match config.as_ref().map(|config| &config.lifecycle.ignore_changes) {
+            Some(IgnoreChanges::All) => None,
+            Some(IgnoreChanges::Listed(paths)) => Some(paths.iter().map(|ignored| ignored.path.clone()).collect()),
+            None => Some(Vec::new()),
+        };
+        let meta = self.provider_meta(&address, &provider.address).await?;
+        Ok(Arc::new(Service { provider, schema, meta, config, ignored }))
+    }
+
+    pub async fn provider_meta(
+        &self,
+        resource: &ConfigResource,
+        provider: &AbsProviderConfig,
+    ) -> Outcome<Option<Value>> {
+        let module = self.run.config.module(&resource.module);
+        let Some(meta) = module.and_then(|node| node.module.provider_meta(&provider.provider)) else { return Ok(None) };
+        let schema = self.run.installed(&provider.provider).await?.schema.provider_meta.clone().ok_or_else(|| {
+            let summary = format!("the provider {} takes no `provider_meta`", provider.provider.short());
+            Diagnostic::error(summary).at(&meta.span).help("remove the block")
+        })?;
+        Ok(Some(terrane_provider::decode(&meta.body, &schema.block, &self.bare_scope(&resource.module, []))?))
+    }
+}
+
+impl Client {
+    pub fn provider(&self) -> &Configured {
+        &self.service.provider
+    }
+
+    pub fn reader(&self) -> &dyn ProviderReader {
+        &*self.service.provider.reader
+    }
+
+    pub fn schema(&self) -> &Schema {
+        &self.service.schema
+    }
+
+    pub fn shared_schema(&self) -> Arc<Schema> {
+        self.service.schema.clone()
+    }
+
+    pub fn type_name(&self) -> &str {
+        &self.address.resource.type_name
+    }
+
+    pub fn meta(&self) -> Option<&Value> {
+        self.service.meta.as_ref()
+    }
+
+    pub fn config(&self) -> Option<&ResourceConfig> {
+        self.service.config.as_deref()
+    }
+
+    pub fn ignore(&self) -> Ignore<'_> {
+        self.service.ignored.as_deref().map_or(Ignore::All, Ignore::Paths)
+    }
+
+    /// Keeps the marked parts of a value out of all later messages.
+    pub fn guard(&self, value: &Value) {
+        if value.contains_marks() {
+            self.secrets.lock().push(value.clone());
+        }
+    }
+
+    pub fn redact(&self, reports: Reports) -> Reports {
+        self.secrets.lock().iter().fold(reports, secrets::redact)
+    }
+
+    pub fn place(&self, reports: Reports) -> Diagnostics {
+        let (body, span) = self.config().map(|config| (&config.body, &config.span)).unzip();
+        self.redact(reports).place(body, span).map(|diagnostic| diagnostic.address(&self.address))
+    }
+
+    pub fn judge(&self, reports: Reports) -> Outcome<()> {
+        self.settle(reports.answer(()))
+    }
+
+    /// The result of a call. Its warnings go to the walk.
+    pub fn settle<T>(&self, answer: Answer<T>) -> Outcome<T> {
+        let (value, warnings) = answer.map_err(|reports| self.place(reports))?;
+        if !warnings.is_empty() {
+            self.walk.warn(self.place(warnings));
+        }
+        Ok(value)
+    }
+
+    /// An error of our own about this instance, at its block unless it has a better place.
+    pub fn fail(&self, error: Diagnostic) -> Halt {
+        self.locate(error).into()
+    }
+
+    pub fn locate(&self, error: Diagnostic) -> Diagnostic {
+        self.config().iter().fold(error.address(&self.address), |error, config| error.or_at(&config.span))
+    }
+
+    /// Has the provider validate an evaluated configuration.
+    pub async fn validate(&self, config: &Value) -> Outcome<()> {
+        self.guard(config);
+        self.judge(validate(self.reader(), &self.address.resource, self.schema(), config).await)
+    }
+
+    pub async fn plan(&self, prior: Option<&Object>, config: &Value, force_replace: bool) -> Outcome<PlannedChange> {
+        let (type_name, ignore, meta) = (self.type_name(), self.ignore(), self.meta());
+        let request = ChangeRequest { type_name, prior, config, ignore, force_replace, meta };
+        self.settle(terrane_provider::plan_change(self.reader(), request).await)
+    }
+}
+
+pub(super) async fn validate(
+    provider: &dyn ProviderReader,
+    resource: &terrane_address::Resource,
+    schema: &Schema,
+    config: &Value,
+) -> Reports {
+    let (name, unmarked) = (&resource.type_name, config.unmarked());
+    if resource.mode == ResourceMode::Ephemeral {
+        return provider.validate_ephemeral(name, &unmarked).await;
+    }
+    let leaks = terrane_provider::rules::check_ephemeral(&schema.block, config);
+    match resource.mode {
+        _ if leaks.has_errors() => leaks,
+        ResourceMode::Data => provider.validate_data(name, &unmarked).await,
+        _ => provider.validate_resource(name, &unmarked).await,
+    }
+}

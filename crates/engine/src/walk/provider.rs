@@ -1,0 +1,92 @@
+//! Provider configurations.
+
+use std::sync::Arc;
+
+use futures::FutureExt;
+use terrane_address::AbsProviderConfig;
+use terrane_plan::DeferralReason;
+use terrane_provider::Reports;
+use terrane_syntax::Diagnostic;
+use terrane_value::Value;
+
+use super::{Frame, Walk};
+use crate::graph::{Declaration, Key, NodeId};
+use crate::halt::{Halt, Outcome};
+use crate::pool::Configured;
+use crate::secrets;
+
+impl Walk {
+    /// The evaluated provider block. While validating, the provider judges it too.
+    pub(super) async fn provider_settings(self: &Arc<Self>, frame: &Arc<Frame>, id: NodeId) -> Outcome<Value> {
+        let node = &self.graph[id];
+        let (Key::Provider(address), Declaration::Provider(block)) = (&node.key, &node.declaration) else {
+            unreachable!("only providers have settings")
+        };
+        let schema = &self.run.installed(&address.provider).await?.schema.provider.clone().block;
+        // A block with nothing in it may be completed from the environment, so it is not judged before it is used.
+        let Some(block) = block.as_ref().filter(|block| !(self.is_validating() && block.body.is_empty())) else {
+            return match schema.attributes.iter().find(|(_, attribute)| attribute.required) {
+                Some((name, _)) if !self.is_validating() => {
+                    Err(Diagnostic::error(format!("the provider {} needs a configuration", address.provider.short()))
+                        .help(format!("add a provider block that sets `{name}`"))
+                        .into())
+                }
+                _ => Ok(schema.empty_value()),
+            };
+        };
+        let settings = terrane_provider::decode(&block.body, schema, &self.scope(frame, &node.reads.value).await?)?;
+        if self.is_validating() {
+            let reports = self.pool.any(&address.provider).await?.validate_provider(&settings.unmarked()).await;
+            self.provider_judge(id, settings.clone())(reports)?;
+        } else if !settings.is_wholly_known() && self.is_pending(frame, &node.resources) {
+            // An unknown that no resource will settle, such as `timestamp()`, is for the provider to cope with.
+            return Err(Halt::deferred(DeferralReason::UnknownProviderConfiguration, address));
+        }
+        Ok(settings)
+    }
+
+    fn provider_judge(&self, id: NodeId, settings: Value) -> impl Fn(Reports) -> Outcome<()> + Send + 'static {
+        let (graph, warnings) = (self.graph.clone(), self.warnings.clone());
+        move |reports| {
+            let node = &graph[id];
+            let Declaration::Provider(block) = &node.declaration else { unreachable!("only providers have settings") };
+            let placed = secrets::redact(reports, &settings).place(block.as_ref().map(|it| &it.body), node.span());
+            let diagnostics = placed.map(|diagnostic| diagnostic.address(&node.key));
+            if diagnostics.has_errors() {
+                return Err(diagnostics.into());
+            }
+            warnings.lock().extend(diagnostics);
+            Ok(())
+        }
+    }
+
+    fn provider_node(&self, address: &AbsProviderConfig) -> Outcome<NodeId> {
+        self.graph.id(&Key::Provider(address.clone())).ok_or_else(|| {
+            Diagnostic::error(format!("the configuration {address} is gone"))
+                .detail("Objects in the state were made with it, and it is needed to read or destroy them.")
+                .help("put the provider block back until they are destroyed")
+                .into()
+        })
+    }
+
+    /// A provider's settings, without starting or configuring it.
+    pub async fn settings_of(self: &Arc<Self>, address: &AbsProviderConfig) -> Outcome<Value> {
+        let id = self.provider_node(address)?;
+        // A module with a provider block of its own cannot have `count` or `for_each`.
+        let frame = self.frame(&address.module.unkeyed_instance()).await?.ok_or_else(Halt::silent)?;
+        self.value(&frame, id).await
+    }
+
+    pub async fn provider(self: &Arc<Self>, address: &AbsProviderConfig) -> Outcome<Arc<Configured>> {
+        let id = self.provider_node(address)?;
+        let configure = || {
+            let (walk, address) = (self.clone(), address.clone());
+            async move {
+                let settings = walk.settings_of(&address).await?;
+                walk.pool.configured(&address, settings.unmarked(), walk.provider_judge(id, settings)).await
+            }
+            .boxed()
+        };
+        self.providers.demand(id, configure).await
+    }
+}
