@@ -39,7 +39,7 @@ impl Destination {
         if let Err(error) = file.write_all(file_text(resources).as_bytes()) {
             // Half a file would break the configuration, and stand in the way of the next try.
             let _ = fs_err::remove_file(&self.0);
-            return Err(failed("cannot write the generated code")(error));
+            return Err(failed("cannot write the generated code")(error).into());
         }
         let tally = |has: fn(&Generated) -> bool| resources.iter().filter(|resource| has(resource)).count();
         let (unclean, unfilled) = (tally(|resource| resource.is_unclean), tally(|resource| resource.needs_values));
