@@ -28,6 +28,7 @@ pub use apply::Applied;
 pub use inputs::{Inputs, Providers, Variables};
 pub use inspect::{Inspector, UndeclaredImport};
 use parking_lot::Mutex;
+pub use run::Work;
 use terrane_address::{AbsResourceInstance, ConfigResource, ProviderSource};
 use terrane_plan::{Options, Plan};
 use terrane_provider::ProviderSchema;
@@ -123,6 +124,11 @@ impl Engine {
 
     pub async fn inspect(&self, state: &State) -> Inspector {
         Inspector::new(&self.run, state).await
+    }
+
+    /// For tests of how costs grow.
+    pub fn work(&self) -> &Work {
+        &self.run.work
     }
 
     pub async fn schema(&self, source: &ProviderSource) -> Result<Arc<ProviderSchema>, Diagnostics> {

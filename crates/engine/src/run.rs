@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 use std::time::Instant;
 
 use futures::FutureExt;
@@ -20,6 +21,16 @@ pub struct Run {
     inputs: Inputs,
     installed: Cells<ProviderSource, Installed>,
     turns: Semaphore,
+    pub work: Work,
+}
+
+/// How much the engine has done, in units that do not depend on the machine.
+#[derive(Default)]
+pub struct Work {
+    /// Demands of a cell, and evaluations of an instance.
+    pub evaluations: AtomicUsize,
+    /// Edges between operations.
+    pub edges: AtomicUsize,
 }
 
 #[derive(Clone)]
@@ -39,7 +50,7 @@ impl Deref for Run {
 impl Run {
     pub fn new(mut inputs: Inputs) -> Self {
         inputs.parallelism = inputs.parallelism.clamp(1, Semaphore::MAX_PERMITS);
-        Self { turns: Semaphore::new(inputs.parallelism), installed: Cells::default(), inputs }
+        Self { turns: Semaphore::new(inputs.parallelism), installed: Cells::default(), work: Work::default(), inputs }
     }
 
     pub async fn installed(&self, source: &ProviderSource) -> Outcome<Installed> {

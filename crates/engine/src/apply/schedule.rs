@@ -1,6 +1,7 @@
 //! Runs each operation once those before it are over.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use futures::FutureExt;
@@ -25,6 +26,7 @@ struct Schedule<'a> {
 pub async fn run(applier: &Arc<Applier>, order: Order) {
     let mut waiting_for = vec![0; order.successors.len()];
     order.successors.iter().flatten().for_each(|&node| waiting_for[node] += 1);
+    applier.live.run.work.edges.fetch_add(waiting_for.iter().sum(), Ordering::Relaxed);
     let ready = (0..waiting_for.len()).filter(|&node| waiting_for[node] == 0).collect();
     let expected = order.operations.iter().filter(|operation| applier.is_visible(operation)).count();
     applier.live.run.emit(Event::Expected(expected));

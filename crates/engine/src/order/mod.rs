@@ -5,8 +5,6 @@
 //! barrier nodes, so the graph grows with the number of instances and not with its square.
 
 mod cycles;
-#[cfg(test)]
-mod tests;
 
 use std::sync::Arc;
 

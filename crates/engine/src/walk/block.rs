@@ -1,6 +1,7 @@
 //! A resource block in one module instance, and its instances.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use futures::{FutureExt, StreamExt};
 use terrane_address::{AbsResource, AbsResourceInstance, ResourceMode};
@@ -128,6 +129,7 @@ impl Block {
         Work: Future<Output = Outcome<Value>> + Send,
     {
         let expansion = self.expansion().await?;
+        self.walk.run.work.evaluations.fetch_add(expansion.members.len(), Ordering::Relaxed);
         let start = |position: usize| {
             let instance = self.instance(&expansion.members[position]);
             Box::pin(work(instance)).map(move |outcome| (position, outcome))

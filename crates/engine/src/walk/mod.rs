@@ -17,7 +17,7 @@ mod values;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use async_trait::async_trait;
 use futures::FutureExt;
@@ -149,6 +149,7 @@ impl Walk {
 
     /// The cell of a node in an instance of its module. Nodes that have no value give a null.
     pub fn value(self: &Arc<Self>, frame: &Arc<Frame>, id: NodeId) -> Cell<Value> {
+        self.run.work.evaluations.fetch_add(1, Ordering::Relaxed);
         frame.values.demand(id, || self.clone().evaluate(frame.clone(), id))
     }
 

@@ -1,0 +1,233 @@
+//! A configuration, a cloud and a disk, with the commands that a user would run on them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use tempfile::TempDir;
+use terrane_address::ProviderSource;
+use terrane_config::{LoadOptions, Variable};
+use terrane_engine::{Engine, Inputs, Providers, Variables};
+use terrane_plan::{Event, Options, Plan, Tally};
+use terrane_provider::memory::Cloud;
+use terrane_provider::{BuiltinFactory, ProviderFactory, RemoteStates};
+use terrane_state::memory::MemoryDisk;
+use terrane_state::{State, StateWriter};
+use terrane_syntax::{Diagnostics, Span};
+use terrane_value::Value;
+use tokio::runtime::Runtime;
+use tokio_util::sync::CancellationToken;
+
+pub struct Lab {
+    pub cloud: Cloud,
+    pub disk: MemoryDisk,
+    pub events: Arc<Mutex<Vec<Event>>>,
+    pub stop: CancellationToken,
+    pub parallelism: usize,
+    pub runtime: Runtime,
+    folder: TempDir,
+}
+
+/// How a command ended.
+#[derive(Default)]
+pub struct Ran {
+    pub diagnostics: Diagnostics,
+    pub tally: Tally,
+    pub rounds: usize,
+}
+
+impl Ran {
+    pub fn failed(&self) -> bool {
+        self.diagnostics.has_errors()
+    }
+
+    pub fn text(&self) -> String {
+        self.diagnostics.iter().map(|diagnostic| diagnostic.render(false)).collect::<Vec<_>>().join("\n")
+    }
+
+    #[track_caller]
+    pub fn ok(self) -> Self {
+        assert!(!self.failed(), "{}", self.text());
+        self
+    }
+
+    #[track_caller]
+    pub fn fails(self, phrases: &[&str]) -> Self {
+        assert!(self.failed(), "it succeeded");
+        self.says(phrases)
+    }
+
+    #[track_caller]
+    pub fn says(self, phrases: &[&str]) -> Self {
+        let text = self.text();
+        phrases.iter().for_each(|phrase| assert!(text.contains(phrase), "{phrase:?} is missing from:\n{text}"));
+        self
+    }
+
+    /// Imported, added, changed and destroyed.
+    pub fn counts(&self) -> [usize; 4] {
+        [self.tally.imported, self.tally.added, self.tally.changed, self.tally.destroyed]
+    }
+}
+
+impl Lab {
+    pub fn new(configuration: &str) -> Self {
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build().unwrap();
+        let (events, stop, folder) = (Arc::default(), CancellationToken::new(), TempDir::new().unwrap());
+        let lab = Self { cloud: Cloud::new(), disk: MemoryDisk::new(), events, stop, parallelism: 10, runtime, folder };
+        lab.write("main.tf", configuration);
+        lab
+    }
+
+    pub fn write(&self, name: &str, text: &str) -> &Self {
+        let path = self.folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+        self
+    }
+
+    pub fn configure(&self, configuration: &str) -> &Self {
+        self.write("main.tf", configuration)
+    }
+
+    pub fn engine(&self) -> Engine {
+        let (config, diagnostics) = terrane_config::load(self.folder.path(), LoadOptions::default());
+        assert!(!diagnostics.has_errors(), "{diagnostics}");
+        let events = self.events.clone();
+        Engine::new(Inputs {
+            config: Arc::new(config),
+            providers: Arc::new(Outside(self.cloud.clone())),
+            variables: Arc::new(Outside(self.cloud.clone())),
+            events: Arc::new(move |event| events.lock().push(event)),
+            stop: self.stop.clone(),
+            naming_rules: Arc::default(),
+            parallelism: self.parallelism,
+            workspace: "default".into(),
+            folder: self.folder.path().into(),
+            original_folder: self.folder.path().into(),
+        })
+    }
+
+    /// Runs `work` with the state open and locked, as a command does.
+    fn with_state(&self, work: impl AsyncFnOnce(&StateWriter, &mut Ran)) -> Ran {
+        self.runtime.block_on(async {
+            let mut ran = Ran::default();
+            let opened = self.disk.storage().open(None).await.map_err(terrane_syntax::Diagnostic::from);
+            if let Some((writer, _)) = ran.diagnostics.collect(opened) {
+                work(&writer, &mut ran).await;
+                ran.diagnostics.collect(writer.close().await.map_err(terrane_syntax::Diagnostic::from));
+            }
+            ran
+        })
+    }
+
+    pub fn plan_with(&self, options: Options) -> (Plan, Ran) {
+        let mut planned = Plan::default();
+        let ran = self.with_state(async |writer, ran| {
+            planned = ran.diagnostics.absorb(self.engine().plan(&writer.state(), &writer.interrupted(), options).await);
+        });
+        (planned, ran)
+    }
+
+    #[track_caller]
+    pub fn plan(&self) -> Plan {
+        let (plan, ran) = self.plan_with(Options::default());
+        ran.ok();
+        plan
+    }
+
+    pub fn apply_saved(&self, plan: Plan, import_only: bool) -> Ran {
+        self.with_state(async |writer, ran| {
+            let applied = self.engine().apply(Arc::new(plan), writer, import_only).await;
+            (ran.diagnostics, ran.tally, ran.rounds) = (applied.diagnostics, applied.tally, 1);
+        })
+    }
+
+    /// Plans and applies, in as many rounds as it takes.
+    pub fn apply_on(&self, engine: &Engine, options: Options) -> Ran {
+        self.with_state(async |writer, ran| {
+            loop {
+                let plan =
+                    ran.diagnostics.absorb(engine.plan(&writer.state(), &writer.interrupted(), options.clone()).await);
+                if plan.errored {
+                    return;
+                }
+                let applied = engine.apply(Arc::new(plan), writer, false).await;
+                ran.diagnostics.extend(applied.diagnostics);
+                ran.tally += applied.tally;
+                ran.rounds += 1;
+                if ran.failed() || applied.deferred.is_empty() || writer.finish().await.is_err() {
+                    return;
+                }
+            }
+        })
+    }
+
+    pub fn apply_with(&self, options: Options) -> Ran {
+        self.apply_on(&self.engine(), options)
+    }
+
+    pub fn apply(&self) -> Ran {
+        self.apply_with(Options::default())
+    }
+
+    /// `terrane import`.
+    pub fn import(&self, address: &str, id: &str) -> Ran {
+        self.with_state(async |writer, ran| {
+            let engine = self.engine();
+            let planned = engine.plan_import(&writer.state(), address.parse().unwrap(), id.into(), false).await;
+            let plan = ran.diagnostics.absorb(planned);
+            if !plan.errored {
+                let applied = engine.apply(Arc::new(plan), writer, true).await;
+                ran.diagnostics.extend(applied.diagnostics);
+                ran.tally = applied.tally;
+            }
+        })
+    }
+
+    pub fn state(&self) -> State {
+        self.runtime.block_on(self.disk.storage().read()).unwrap().state.unwrap_or_default()
+    }
+
+    /// The id of each current managed object in the state, by address.
+    pub fn ids(&self) -> BTreeMap<String, String> {
+        let state = self.state();
+        let managed =
+            state.instances().iter().filter(|(it, _)| it.resource.mode == terrane_address::ResourceMode::Managed);
+        managed.filter_map(|(address, it)| Some((address.to_string(), it.current.as_ref()?.id()?))).collect()
+    }
+
+    /// The writes that the cloud has had, in order, as `Create a`.
+    pub fn writes(&self) -> Vec<String> {
+        self.cloud.writes().iter().map(|call| format!("{:?} {}", call.kind, call.id).trim_end().to_owned()).collect()
+    }
+}
+
+struct Outside(Cloud);
+
+#[async_trait]
+impl Providers for Outside {
+    async fn factory(&self, source: &ProviderSource) -> Result<Arc<dyn ProviderFactory>, Diagnostics> {
+        let builtin = || Arc::new(BuiltinFactory::new(Arc::new(Outside(self.0.clone()))));
+        Ok(if source.is_built_in() { builtin() } else { Arc::new(self.0.clone()) })
+    }
+}
+
+#[async_trait]
+impl Variables for Outside {
+    async fn given(&self, _: &Variable) -> Result<Option<(Value, Option<Span>)>, Diagnostics> {
+        Ok(None)
+    }
+}
+
+#[async_trait]
+impl RemoteStates for Outside {
+    fn validate(&self, _: &str, _: &Value) -> Result<(), String> {
+        Ok(())
+    }
+
+    async fn outputs(&self, _: &str, _: &Value, _: &str) -> Result<Option<Vec<(String, Value)>>, String> {
+        Ok(None)
+    }
+}

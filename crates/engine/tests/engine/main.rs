@@ -1,0 +1,3 @@
+//! The engine on an in-memory provider and an in-memory state.
+
+mod harness;
