@@ -30,7 +30,7 @@ resource "aws_cloudwatch_log_group" "all" {{
   name  = "group-${{count.index}}"
 }}
 import {{
-  for_each = range({LOG_GROUPS})
+  for_each = [for index in range({LOG_GROUPS}) : index]
   to       = aws_cloudwatch_log_group.all[each.key]
   id       = "group-${{each.key}}"
 }}

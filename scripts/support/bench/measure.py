@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import itertools
 import os
 import resource
 import select
@@ -62,13 +63,14 @@ def cpu_of_children() -> float:
 def watch(command: list[str], folder: Path, env: dict[str, str]) -> tuple[float, float, float, float]:
     # Providers that a program leaves behind become our children, so that their time counts too.
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
-    cpu, began, own, whole = cpu_of_children(), time.monotonic(), 0.0, 0.0
+    cpu, began, own, providers = cpu_of_children(), time.monotonic(), 0.0, 0.0
     process = subprocess.Popen(command, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
     with open(os.pidfd_open(process.pid)) as ended:
-        while True:
+        for tick in itertools.count():
             own = max(own, peak_megabytes(str(process.pid)))
-            # A child that has not yet run its own program shows the memory of its parent.
-            whole = max(whole, own + sum(map(peak_megabytes, filter(is_provider, children_of(process.pid)))))
+            # Finding the providers takes CPU time that the program may need.
+            if tick % 10 == 0:
+                providers = max(providers, sum(map(peak_megabytes, filter(is_provider, children_of(process.pid)))))
             if select.select([ended], [], [], SAMPLING_SECONDS)[0]:
                 break
     wall = time.monotonic() - began
@@ -77,10 +79,11 @@ def watch(command: list[str], folder: Path, env: dict[str, str]) -> tuple[float,
     with contextlib.suppress(ChildProcessError):
         while os.wait():
             pass
-    return cpu_of_children() - cpu, wall, own, whole
+    return cpu_of_children() - cpu, wall, own, own + providers
 
 
 def is_provider(pid: str) -> bool:
+    """A child that has not yet begun its own program shows the name and the memory of its parent."""
     with contextlib.suppress(OSError):
         return Path(f"/proc/{pid}/comm").read_text().startswith("terraform-prov")
     return False
