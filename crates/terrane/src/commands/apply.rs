@@ -1,0 +1,181 @@
+//! `terrane apply` and `terrane destroy`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use terrane_engine::Applied;
+use terrane_plan::{Mode, Options, Plan, Tally};
+use terrane_state::{State, StateWriter};
+use terrane_syntax::{Diagnostic, Diagnostics};
+
+use crate::backend::{self, Selected};
+use crate::context::{Context, Outcome};
+use crate::session::{PlanningArguments, RunArguments, SavedPlan, Session};
+
+/// The status after a saved plan that leaves work for another round.
+const INCOMPLETE: u8 = 2;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A plan saved by `terrane plan -out`, which needs no approval
+    plan: Option<PathBuf>,
+    /// Do not ask for approval
+    #[arg(long)]
+    auto_approve: bool,
+    /// Print a stream of JSON events; needs -auto-approve or a saved plan
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    run: RunArguments,
+    #[command(flatten)]
+    planning: PlanningArguments,
+}
+
+impl Arguments {
+    /// The arguments of `destroy`, as those of `apply`.
+    pub fn destroying(mut self) -> Result<Self, Diagnostic> {
+        if self.plan.is_some() {
+            let error = Diagnostic::error("`terrane destroy` takes no saved plan");
+            return Err(error.help("make one with `terrane plan -destroy -out=FILE`, and run `terrane apply FILE`"));
+        }
+        self.planning.destroy = true;
+        Ok(self)
+    }
+}
+
+pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
+    if arguments.json {
+        context.ui.start_json();
+    }
+    if let Some(path) = &arguments.plan {
+        return apply_saved(context, path, &arguments).await;
+    }
+    if arguments.json && !arguments.auto_approve {
+        return Err(Diagnostic::error("-json cannot ask for approval")
+            .help("pass -auto-approve, or a saved plan")
+            .into());
+    }
+    let options = arguments.planning.options()?;
+    let variables = arguments.run.variables(context)?;
+    let (session, backend) = arguments.run.open(context, &variables, &arguments.planning.loading()).await?;
+    session.require_files(options.mode)?;
+
+    let rounds =
+        Rounds { context, session, options, workspace: backend.workspace(), auto_approve: arguments.auto_approve };
+    let (last_plan, applied) =
+        arguments.run.lock.holding(context, &backend.storage, "apply", async |writer| rounds.run(writer).await).await?;
+    report(context, &last_plan, &applied);
+    Ok(ExitCode::SUCCESS)
+}
+
+struct Rounds<'a> {
+    context: &'a Context,
+    session: Session,
+    options: Options,
+    workspace: &'a str,
+    auto_approve: bool,
+}
+
+impl Rounds<'_> {
+    /// Plans and applies until nothing is deferred. The tally is that of all rounds.
+    async fn run(&self, writer: &StateWriter) -> Result<(Arc<Plan>, Applied), Diagnostics> {
+        let (mut tally, mut round) = (Tally::default(), 1);
+        loop {
+            let (plan, diagnostics) = self.session.plan(writer, &self.options).await;
+            self.session.show(&plan, diagnostics).await?;
+            if plan.has_changes() {
+                self.approve(round).await?;
+            }
+            let plan = Arc::new(plan);
+            let applied = self.session.apply(Arc::clone(&plan), writer, self.options.import_only).await?;
+            tally += applied.tally;
+            if applied.deferred.is_empty() || self.options.import_only {
+                return Ok((plan, Applied { tally, ..applied }));
+            }
+            round += 1;
+            self.context.ui.line(format!("\nRound {round}: planning what was deferred."));
+        }
+    }
+
+    async fn approve(&self, round: usize) -> Result<(), Diagnostic> {
+        if self.auto_approve {
+            self.context.ui.line("");
+            return Ok(());
+        }
+        let action = match self.options.mode {
+            Mode::Destroy => "really want to destroy these objects",
+            _ if self.options.import_only => "want to record these objects in the state",
+            Mode::RefreshOnly => "want to record these changes in the state",
+            Mode::Normal => "want to perform these actions",
+        };
+        let place = if self.workspace == "default" {
+            String::new()
+        } else {
+            format!(" in the workspace \"{}\"", self.workspace)
+        };
+        let outcome = if round == 1 { "Nothing was changed." } else { "What earlier rounds did is saved." };
+        match self.context.ui.confirm(&format!("Do you {action}{place}?")).await {
+            Ok(true) => Ok(()),
+            Ok(false) => Err(Diagnostic::error("apply cancelled").detail(outcome)),
+            Err(unanswered) => {
+                Err(unanswered.detail(outcome).help("to apply unattended, pass -auto-approve or a saved plan"))
+            }
+        }
+    }
+}
+
+async fn apply_saved(context: &Context, path: &Path, arguments: &Arguments) -> Outcome {
+    let Arguments { run, planning, .. } = arguments;
+    let saved = SavedPlan::load(path).map_err(Diagnostic::from)?;
+    planning.check_against(&saved.plan.options)?;
+    saved.check_workspace(&backend::workspace(context)?)?;
+
+    let (config, variables) = (saved.config()?, run.variables(context)?);
+    variables.conceal_secrets(&config);
+    context.ui.warn_or_fail(variables.check(&config))?;
+    variables.follow(&saved.plan, &config)?;
+    let session = Session::new(context, config, variables, &saved.origin.workspace, run.parallelism)?;
+    saved.check_usable(&session.providers)?;
+
+    let backend =
+        Selected::from_saved(context, &saved.origin.backend, &saved.origin.workspace, &run.state_files).await?;
+    let import_only = planning.import_only || saved.plan.options.import_only;
+    let applied = run
+        .lock
+        .holding(context, &backend.storage, "apply", async |writer| {
+            saved.check_fresh(&writer.state())?;
+            context.ui.events(|stream| stream.planned_changes(&saved.plan));
+            session.apply(Arc::clone(&saved.plan), writer, import_only).await
+        })
+        .await?;
+
+    report(context, &saved.plan, &applied);
+    if applied.deferred.is_empty() || import_only {
+        return Ok(ExitCode::SUCCESS);
+    }
+    context.ui.print(|printer| printer.deferred(&applied.deferred));
+    context.ui.events(|stream| stream.deferred(&applied.deferred));
+    context.ui.line("\nA saved plan covers one round. Plan and apply again for what remains.");
+    Ok(INCOMPLETE.into())
+}
+
+fn report(context: &Context, plan: &Plan, applied: &Applied) {
+    if plan.options.import_only {
+        context.ui.print(|printer| printer.claims(plan));
+    }
+    context.ui.print(|printer| printer.applied(applied.tally, plan.options.mode));
+    context.ui.events(|stream| stream.applied(applied.tally, plan.options.mode));
+    if plan.options.mode != Mode::Destroy {
+        report_outputs(context, &applied.state);
+    }
+}
+
+pub(super) fn report_outputs(context: &Context, state: &State) {
+    if context.ui.is_json() {
+        context.ui.events(|stream| stream.outputs(state));
+    } else if !state.outputs.is_empty() {
+        context.ui.line("\nOutputs:\n");
+        context.ui.print(|printer| printer.outputs(state));
+    }
+}

@@ -1,0 +1,77 @@
+//! What every command is given: its folders, its settings, the terminal, and the request to stop.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::{Arc, OnceLock};
+
+use terrane_install::{CliConfig, Environment, Project};
+use terrane_syntax::{Diagnostic, Diagnostics};
+use tokio_util::sync::CancellationToken;
+
+use crate::ui::Ui;
+
+/// How a command ended. Diagnostics are printed for it, and mean exit status 1.
+pub type Outcome = Result<ExitCode, Diagnostics>;
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Context {
+    pub ui: Ui,
+    /// Cancelled by the first signal.
+    pub stop: CancellationToken,
+    /// The root module's folder, absolute. It is also the working folder of the process.
+    pub folder: PathBuf,
+    /// The working folder before `-chdir`.
+    pub original_folder: PathBuf,
+    /// `.terraform`, or `TF_DATA_DIR`: absolute, or relative to `folder`.
+    pub data_dir: PathBuf,
+    pub environment: Arc<Environment>,
+    cli_config: Arc<OnceLock<Result<CliConfig, Diagnostics>>>,
+}
+
+impl Context {
+    pub fn enter(chdir: Option<&Path>, ui: Ui, stop: CancellationToken) -> Result<Self, Diagnostics> {
+        let current = || std::env::current_dir().map_err(failed("cannot find the working folder"));
+        let original_folder = current()?;
+        if let Some(folder) = chdir {
+            std::env::set_current_dir(folder).map_err(failed(format!("cannot enter {}", folder.display())))?;
+        }
+        Ok(Self {
+            ui,
+            stop,
+            folder: current()?,
+            data_dir: setting("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into()).into(),
+            environment: Arc::new(Environment::from_process(&original_folder)),
+            original_folder,
+            cli_config: Arc::default(),
+        })
+    }
+
+    /// The user's CLI configuration. Its warnings are printed when it is first read.
+    pub fn cli_config(&self) -> Result<&CliConfig, Diagnostics> {
+        let loaded = self.cli_config.get_or_init(|| {
+            let (config, diagnostics) = CliConfig::load(&self.environment);
+            self.ui.warn_or_fail(diagnostics).map(|()| config)
+        });
+        loaded.as_ref().map_err(Clone::clone)
+    }
+
+    pub fn project(&self) -> Project {
+        Project::new(&self.folder, &self.data_dir)
+    }
+
+    /// Whether to leave out advice on what to type next.
+    pub fn in_automation(&self) -> bool {
+        setting("TF_IN_AUTOMATION").is_some()
+    }
+}
+
+/// A variable of the environment. An empty one counts as unset.
+pub fn setting(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+/// For `map_err`: a diagnostic with this summary, and the error as its detail.
+pub fn failed<E: std::fmt::Display>(summary: impl Into<String>) -> impl FnOnce(E) -> Diagnostic {
+    move |error| Diagnostic::error(summary).detail(error.to_string())
+}

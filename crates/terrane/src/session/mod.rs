@@ -1,0 +1,144 @@
+//! Putting an engine together from the folder: its configuration, variables, providers and naming rules.
+
+mod planning;
+mod providers;
+mod saved;
+mod variable_flags;
+mod variables;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use terrane_config::{Config, LoadOptions};
+use terrane_engine::naming::{FILE_SUFFIX, Rules};
+use terrane_engine::{Engine, Inputs};
+use terrane_syntax::{Diagnostics, SourceFile};
+
+use crate::context::{Context, failed};
+use crate::ui::Progress;
+
+pub use planning::{PlanningArguments, RunArguments};
+pub use providers::Providers;
+pub use saved::SavedPlan;
+pub use variable_flags::VariableArguments;
+pub use variables::Variables;
+
+const DEFAULT_PARALLELISM: usize = 10;
+
+#[derive(clap::Args, Clone, Copy)]
+pub struct ParallelismArguments {
+    /// How many provider calls may run at once
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_PARALLELISM)]
+    #[arg(value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=1_000_000))]
+    pub parallelism: usize,
+}
+
+impl Default for ParallelismArguments {
+    fn default() -> Self {
+        Self { parallelism: DEFAULT_PARALLELISM }
+    }
+}
+
+/// How to load the configuration.
+#[derive(Default)]
+pub struct Loading {
+    /// Files of import blocks from outside the configuration.
+    pub import_files: Vec<PathBuf>,
+    /// Also read `.tfquery.hcl` files.
+    pub queries: bool,
+    /// The command needs only a part, so nothing but a syntax error stops it here.
+    pub partial: bool,
+}
+
+impl Loading {
+    /// The configuration, with the diagnostics that concern this way of loading it.
+    pub fn load(&self, context: &Context, variables: &Variables) -> Result<(Arc<Config>, Diagnostics), Diagnostics> {
+        let modules = context.project().modules()?;
+        let options = LoadOptions {
+            modules: Some(&modules),
+            variables: Some(variables),
+            import_files: &self.import_files,
+            queries: self.queries,
+        };
+        let (config, diagnostics) = terrane_config::load(&context.folder, options);
+        variables.conceal_secrets(&config);
+        let diagnostics = if self.partial { config.syntax_errors().clone() } else { diagnostics };
+        Ok((Arc::new(config), diagnostics))
+    }
+}
+
+/// Loads the configuration and checks the given variables against it. Warnings are printed.
+pub fn load_config(context: &Context, variables: &Variables, loading: &Loading) -> Result<Arc<Config>, Diagnostics> {
+    let (config, mut diagnostics) = loading.load(context, variables)?;
+    if !diagnostics.has_errors() {
+        diagnostics.extend(variables.check(&config));
+    }
+    context.ui.warn_or_fail(diagnostics)?;
+    Ok(config)
+}
+
+pub struct Session {
+    pub config: Arc<Config>,
+    pub engine: Engine,
+    pub providers: Arc<Providers>,
+    pub progress: Arc<Progress>,
+    pub naming_rules: Arc<Rules>,
+    context: Context,
+}
+
+impl Session {
+    pub fn open(
+        context: &Context,
+        variables: Arc<Variables>,
+        loading: &Loading,
+        workspace: &str,
+        parallelism: ParallelismArguments,
+    ) -> Result<Self, Diagnostics> {
+        let config = load_config(context, &variables, loading)?;
+        let session = Self::new(context, config, variables, workspace, parallelism)?;
+        if !loading.partial {
+            context.ui.warn_or_fail(session.providers.check(&session.config))?;
+        }
+        Ok(session)
+    }
+
+    /// Checks nothing.
+    pub fn new(
+        context: &Context,
+        config: Arc<Config>,
+        variables: Arc<Variables>,
+        workspace: &str,
+        parallelism: ParallelismArguments,
+    ) -> Result<Self, Diagnostics> {
+        let (providers, progress) = (Providers::new(context), Progress::new(&context.ui));
+        let naming_rules = Arc::new(naming_rules()?);
+        let listener = Arc::clone(&progress);
+        let engine = Engine::new(Inputs {
+            config: Arc::clone(&config),
+            providers: Arc::clone(&providers) as _,
+            variables,
+            events: Arc::new(move |event| listener.report(&event)),
+            stop: context.stop.clone(),
+            naming_rules: Arc::clone(&naming_rules),
+            parallelism: parallelism.parallelism,
+            workspace: workspace.to_owned(),
+            folder: context.folder.clone(),
+            original_folder: context.original_folder.clone(),
+        });
+        Ok(Self { config, engine, providers, progress, naming_rules, context: context.clone() })
+    }
+}
+
+/// The built-in rules, and ahead of them those of the root module's `*.naming.hcl` files.
+fn naming_rules() -> Result<Rules, Diagnostics> {
+    let cannot_read = |error: std::io::Error| failed("cannot read the naming rules")(error);
+    let mut files = Vec::new();
+    for entry in fs_err::read_dir(".").map_err(cannot_read)? {
+        let name = entry.map_err(cannot_read)?.file_name().to_string_lossy().into_owned();
+        if name.ends_with(FILE_SUFFIX) && !name.starts_with('.') {
+            files.push(SourceFile::from_bytes(&name, fs_err::read(&name).map_err(cannot_read)?)?);
+        }
+    }
+    files.sort_by(|a, b| a.name().cmp(b.name()));
+    Rules::with_files(&files)
+}

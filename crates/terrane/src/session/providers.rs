@@ -1,0 +1,88 @@
+//! The installed providers, each found and verified only when it is first needed.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use terrane_address::ProviderSource;
+use terrane_backend::RemoteStateReader;
+use terrane_config::{Config, LANGUAGE_VERSION};
+use terrane_install::InstalledProviders;
+use terrane_plugin::{Package, PluginFactory, Settings};
+use terrane_provider::{BuiltinFactory, ProviderFactory};
+use terrane_render::Schemas;
+use terrane_syntax::Diagnostics;
+
+use crate::context::Context;
+
+type Factory = Result<Arc<dyn ProviderFactory>, Diagnostics>;
+
+pub struct Providers {
+    context: Context,
+    installed: OnceLock<Result<InstalledProviders, Diagnostics>>,
+    factories: Mutex<HashMap<ProviderSource, Arc<OnceLock<Factory>>>>,
+}
+
+impl Providers {
+    pub fn new(context: &Context) -> Arc<Self> {
+        Arc::new(Self { context: context.clone(), installed: OnceLock::new(), factories: Mutex::default() })
+    }
+
+    fn installed(&self) -> Result<&InstalledProviders, Diagnostics> {
+        let installed = self.installed.get_or_init(|| self.context.project().providers(self.context.cli_config()?));
+        installed.as_ref().map_err(Clone::clone)
+    }
+
+    /// Whether the lock file fits the configuration.
+    pub fn check(&self, config: &Config) -> Diagnostics {
+        let mut diagnostics = Diagnostics::new();
+        if let Some(installed) = diagnostics.collect(self.installed()) {
+            diagnostics.extend(installed.check(&config.provider_requirements()));
+            diagnostics.extend(installed.override_warning());
+        }
+        diagnostics
+    }
+
+    /// The version of each provider in the lock file.
+    pub fn versions(&self) -> Result<BTreeMap<ProviderSource, String>, Diagnostics> {
+        Ok(self.installed()?.selections().map(|(source, version)| (source.clone(), version.to_string())).collect())
+    }
+
+    pub async fn schemas(&self, sources: impl IntoIterator<Item = ProviderSource>) -> Result<Schemas, Diagnostics> {
+        let schemas = sources.into_iter().map(async |source| {
+            let schema = self.find(&source)?.schema().await.map_err(|reports| reports.place(None, None))?;
+            Ok::<_, Diagnostics>((source, schema))
+        });
+        Ok(futures::future::try_join_all(schemas).await?.into_iter().collect())
+    }
+
+    fn find(&self, source: &ProviderSource) -> Factory {
+        let cell = Arc::clone(self.factories.lock().entry(source.clone()).or_default());
+        match cell.get() {
+            Some(factory) => factory.clone(),
+            // Hashing a package that is not in the cache takes a second or more.
+            None => tokio::task::block_in_place(|| cell.get_or_init(|| self.locate(source)).clone()),
+        }
+    }
+
+    fn locate(&self, source: &ProviderSource) -> Factory {
+        if source.is_built_in() {
+            return Ok(Arc::new(BuiltinFactory::new(Arc::new(RemoteStateReader))));
+        }
+        let found = self.installed()?.locate(source)?;
+        tracing::debug!(provider = %found.source, program = %found.executable.display(), "found a provider");
+        let package = Package { source: found.source, program: found.executable, hash: found.package_hash };
+        let settings = Settings {
+            cache_folder: self.context.environment.cache_dir(),
+            terraform_version: LANGUAGE_VERSION.to_string(),
+        };
+        Ok(Arc::new(PluginFactory::new(package, settings)))
+    }
+}
+
+#[async_trait::async_trait]
+impl terrane_engine::Providers for Providers {
+    async fn factory(&self, source: &ProviderSource) -> Factory {
+        self.find(source)
+    }
+}

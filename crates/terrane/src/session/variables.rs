@@ -1,0 +1,217 @@
+//! The values of root variables. Later sources win: the environment, the automatic files, then the flags in order.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use terrane_config::{Config, Variable, VariableSource, automatic_variables_files, read_variables_file};
+use terrane_lang::evaluate_constant;
+use terrane_plan::Plan;
+use terrane_syntax::{Diagnostic, Diagnostics, SourceFile, Span, parse_expression};
+use terrane_value::Value;
+
+use super::variable_flags::{VariableArguments, VariableFlag};
+use crate::context::{Context, failed};
+use crate::ui::Ui;
+
+type Found = Result<Option<(Value, Option<Span>)>, Diagnostics>;
+
+enum Given {
+    Environment(String),
+    Flag(String),
+    File { value: Value, name_span: Span, value_span: Span, named_by_flag: bool },
+}
+
+pub struct Variables {
+    ui: Ui,
+    given: BTreeMap<String, Given>,
+    /// What was wrong in the files. It waits until the configuration has said which lines hold secrets.
+    faults: Diagnostics,
+    files: Vec<Arc<SourceFile>>,
+    may_prompt: bool,
+    /// Held while a question is open, so that only one is.
+    answers: tokio::sync::Mutex<HashMap<String, Option<String>>>,
+    /// The values of a saved plan, which replace all others but those of ephemeral variables.
+    planned: OnceLock<BTreeMap<String, Value>>,
+}
+
+impl Variables {
+    pub fn read(context: &Context, arguments: &VariableArguments, may_prompt: bool) -> Result<Arc<Self>, Diagnostics> {
+        let from_environment = std::env::vars_os()
+            .filter_map(|(name, text)| Some((name.to_str()?.strip_prefix("TF_VAR_")?.to_owned(), text.into_string())));
+        let mut variables = Self {
+            ui: context.ui.clone(),
+            given: BTreeMap::new(),
+            faults: Diagnostics::new(),
+            files: Vec::new(),
+            may_prompt,
+            answers: Default::default(),
+            planned: OnceLock::new(),
+        };
+        for (name, text) in from_environment {
+            let text = text.map_err(|_| Diagnostic::error(format!("TF_VAR_{name} is not UTF-8 text")))?;
+            variables.given.insert(name, Given::Environment(text));
+        }
+        for path in automatic_variables_files(&context.folder).map_err(failed("cannot list the working folder"))? {
+            variables.add_file(&path, false);
+        }
+        for flag in &arguments.0 {
+            match flag {
+                VariableFlag::File(path) => variables.add_file(path, true),
+                VariableFlag::Assignment(assignment) => {
+                    let (name, text) = assignment.split_once('=').ok_or_else(|| {
+                        Diagnostic::error("a -var has no `=`")
+                            .help("write -var 'NAME=VALUE', or -var-file=FILE for a file")
+                    })?;
+                    variables.given.insert(name.to_owned(), Given::Flag(text.to_owned()));
+                }
+            }
+        }
+        Ok(Arc::new(variables))
+    }
+
+    fn add_file(&mut self, path: &Path, named_by_flag: bool) {
+        let (assignments, faults) = read_variables_file(path);
+        let mut spans =
+            assignments.iter().map(|line| &line.name_span).chain(faults.iter().flat_map(|fault| &fault.span));
+        self.files.extend(spans.next().map(|span| Arc::clone(span.file())));
+        self.faults.extend(faults);
+        self.given.extend(assignments.into_iter().map(|line| {
+            let (value, name_span, value_span) = (line.value, line.name_span, line.value_span);
+            (line.name.to_string(), Given::File { value, name_span, value_span, named_by_flag })
+        }));
+    }
+
+    /// Keeps the lines of files that may set a secret out of all diagnostics.
+    pub fn conceal_secrets(&self, config: &Config) {
+        let secrets: Vec<_> = config.root().module.variables.values().filter(|variable| is_secret(variable)).collect();
+        for file in self.files.iter().filter(|file| secrets.iter().any(|secret| file.text().contains(&*secret.name))) {
+            self.ui.conceal(file.name());
+        }
+    }
+
+    /// Reports the faults of the files, and values for variables that are not declared.
+    pub fn check(&self, config: &Config) -> Diagnostics {
+        let declared = &config.root().module.variables;
+        let undeclared = self.given.iter().filter(|(name, _)| !declared.contains_key(name.as_str()));
+        let mut diagnostics = self.faults.clone();
+        diagnostics.extend(undeclared.filter_map(|(name, given)| {
+            let summary = format!("a value is given for `{name}`, but the root module declares no such variable");
+            let diagnostic = match given {
+                // One environment serves many configurations.
+                Given::Environment(_) => return None,
+                Given::Flag(_) => Diagnostic::error(summary).help("declare it in a `variable` block, or drop the -var"),
+                // Nothing says whether its value is a secret.
+                Given::File { name_span, .. } => Diagnostic::warning(summary).at(name_span).hide_source(),
+            };
+            Some(diagnostic.suggest(name, declared.keys()))
+        }));
+        diagnostics
+    }
+
+    /// Asks for all that is missing, in order of name, so that nobody waits for the answers behind a lock.
+    pub async fn ask_for_missing(&self, config: &Config) {
+        for variable in
+            config.root().module.variables.values().filter(|variable| !self.given.contains_key(&*variable.name))
+        {
+            self.ask(variable).await;
+        }
+    }
+
+    /// Answers from a saved plan from now on. Only its ephemeral variables may, and must, be given again.
+    pub fn follow(&self, plan: &Plan, config: &Config) -> Result<(), Diagnostics> {
+        let mut diagnostics = Diagnostics::new();
+        for (name, variable) in &config.root().module.variables {
+            let given = self.given.get(&**name);
+            if given.is_none() && plan.ephemeral_variables.iter().any(|needed| **needed == **name) {
+                let error = Diagnostic::error(format!("the ephemeral variable `{name}` must be given again"));
+                diagnostics
+                    .push(error.at(&variable.span).detail("It was set for the plan, and no plan holds its value."));
+            }
+            let converted =
+                |value: Value| variable.constraint.as_ref().map_or(Some(value.clone()), |ty| ty.convert(&value).ok());
+            if let Some(Given::Flag(_) | Given::File { named_by_flag: true, .. }) = given
+                && let Some(planned) = plan.variables.get(&**name)
+                && let Some(Some((value, _))) = diagnostics.collect(self.supplied(variable))
+                && converted(value) != converted(planned.clone())
+            {
+                let error = Diagnostic::error(format!("the saved plan was made with another value of `{name}`"));
+                diagnostics.push(error.help("leave the variable out, or make a new plan"));
+            }
+        }
+        self.planned.get_or_init(|| plan.variables.clone());
+        diagnostics.into_result(())
+    }
+
+    fn supplied(&self, variable: &Variable) -> Found {
+        let name = &variable.name;
+        match self.given.get(&**name) {
+            None => Ok(None),
+            Some(Given::File { value, value_span, .. }) => Ok(Some((value.clone(), Some(value_span.clone())))),
+            Some(Given::Flag(text)) => from_text(variable, text, &format!("<-var {name}>")),
+            Some(Given::Environment(text)) => from_text(variable, text, &format!("<TF_VAR_{name}>")),
+        }
+    }
+
+    /// `None` if there is no need to ask, or nobody answers.
+    async fn ask(&self, variable: &Variable) -> Option<String> {
+        if !self.may_prompt || variable.default.is_some() {
+            return None;
+        }
+        let mut answers = self.answers.lock().await;
+        if let Some(answer) = answers.get(&*variable.name) {
+            return answer.clone();
+        }
+        let description = variable.description.iter().flat_map(|text| text.lines()).map(|line| format!("\n  {line}"));
+        let question = format!("var.{}{}", variable.name, description.collect::<String>());
+        let answer = self.ui.ask(&question, is_secret(variable)).await.ok();
+        answers.insert(variable.name.to_string(), answer.clone());
+        answer
+    }
+}
+
+fn is_secret(variable: &Variable) -> bool {
+    variable.sensitive || variable.ephemeral
+}
+
+/// Text is a string for a variable with a primitive type or none, and an expression for any other.
+fn from_text(variable: &Variable, text: &str, origin: &str) -> Found {
+    if variable.constraint.as_ref().is_none_or(|constraint| constraint.ty.is_primitive()) {
+        return Ok(Some((Value::string(text), None)));
+    }
+    let value = parse_expression(&SourceFile::new(origin, text)).and_then(|expr| evaluate_constant(&expr));
+    value.map(|value| Some((value, None))).map_err(|diagnostics| {
+        let invalid =
+            Diagnostic::error(format!("the value given for `{}` is not a constant expression", variable.name));
+        let invalid = invalid.help(r#"for this type, write it as in a file, with strings in quotes: '["a", "b"]'"#);
+        if is_secret(variable) {
+            // Even a summary may quote a word of the text.
+            return invalid.at(&variable.span).into();
+        }
+        diagnostics.map(|cause| {
+            let mut diagnostic = invalid.clone().label(&cause.summary);
+            diagnostic.span = cause.span.clone();
+            diagnostic
+        })
+    })
+}
+
+impl VariableSource for Variables {
+    fn value(&self, variable: &Variable) -> Result<Option<Value>, Diagnostics> {
+        self.faults.clone().into_result(())?;
+        Ok(self.supplied(variable)?.map(|(value, _)| value))
+    }
+}
+
+#[async_trait::async_trait]
+impl terrane_engine::Variables for Variables {
+    async fn given(&self, variable: &Variable) -> Found {
+        if let Some(planned) = self.planned.get().filter(|_| !variable.ephemeral) {
+            return Ok(planned.get(&*variable.name).map(|value| (value.clone(), None)));
+        }
+        if let Some(found) = self.supplied(variable)? {
+            return Ok(Some(found));
+        }
+        self.ask(variable).await.map_or(Ok(None), |text| from_text(variable, &text, "<answer>"))
+    }
+}
