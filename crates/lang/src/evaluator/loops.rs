@@ -41,14 +41,15 @@ impl Evaluator {
             None => scope.bind(each.value_variable.clone(), element),
         };
         let first_error = self.errors.len();
-        let mut gathered = Gathered { marks: collection.marks(), ..Gathered::default() };
+        let mut marks = collection.marks();
         // A condition that is wrong for any element is wrong even if there are none.
         if let Some(condition) = &each.condition {
-            self.condition(condition, &bind(&Value::dynamic, Value::dynamic()), &mut gathered.marks);
+            self.condition(condition, &bind(&Value::dynamic, Value::dynamic()), &mut marks);
         }
         if !collection.is_known() || self.errors.len() > first_error {
-            return Value::dynamic().mark(gathered.marks);
+            return Value::dynamic().mark(marks);
         }
+        let mut gathered = Gathered { marks: collection.marks(), ..Gathered::default() };
         for (index, element) in collection.children().iter().enumerate() {
             let key = || match collection.view() {
                 View::Map(entries) | View::Object(entries) => Value::string(entries.keys()[index].clone()),

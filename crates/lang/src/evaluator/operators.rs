@@ -17,7 +17,8 @@ impl Evaluator {
         let result = match value.view() {
             View::Bool(flag) => Value::bool(!flag),
             View::Number(number) => Value::number(number.negate()),
-            _ => Value::unknown_not_null(ty),
+            // Terraform drops the marks of an unknown here; they return with its value.
+            _ => return Value::unknown_not_null(ty),
         };
         result.mark(value.marks())
     }
@@ -36,15 +37,19 @@ impl Evaluator {
         }
         let left = self.require(&left, &Type::Number, "operand", operands[0], scope);
         let right = self.require(&right, &Type::Number, "operand", operands[1], scope);
+        let is_comparison = !matches!(operator, Add | Subtract | Multiply | Divide | Modulo);
+        let (Some(left), Some(right)) = (left, right) else {
+            return Value::unknown(if is_comparison { Type::Bool } else { Type::Number });
+        };
         let compute = match operator {
             Add => Number::add,
             Subtract => Number::subtract,
             Multiply => Number::multiply,
             Divide => Number::divide,
             Modulo => Number::remainder,
-            _ => return decided(left.zip(right).and_then(|(a, b)| compare(operator, &a, &b))).mark(marks),
+            _ => return decided(compare(operator, &left, &right)).mark(marks),
         };
-        let result = match (left.as_ref().and_then(Value::as_number), right.as_ref().and_then(Value::as_number)) {
+        let result = match (left.as_number(), right.as_number()) {
             (Some(a), Some(b)) => compute(a, b).map(Value::number).unwrap_or_else(|error| {
                 if error == NumberError::Range {
                     self.refuse(Limit::NumberRange, expr);

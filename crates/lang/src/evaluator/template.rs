@@ -33,7 +33,10 @@ impl Evaluator {
 
     pub(super) fn template_join(&mut self, pieces: &Expr, scope: &Scope) -> Value {
         let tuple = self.value(pieces, scope);
-        let mut output = Output { unknown: !tuple.is_known(), marks: tuple.marks(), ..Output::default() };
+        if !tuple.is_known() {
+            return Value::unknown(Type::String);
+        }
+        let mut output = Output { marks: tuple.marks(), ..Output::default() };
         for piece in tuple.children() {
             self.append(&mut output, piece, pieces, scope);
         }

@@ -59,7 +59,7 @@ fn format_list(arguments: &Arguments) -> Outcome {
         if !value.ty().is_sequence() {
             continue;
         }
-        if most != Some(least) {
+        if most != Some(least) || !value.is_known() && value.ty().is_collection() {
             unknown = true;
         } else if *length.get_or_insert(least) != least {
             return Err(CallError::argument(index + 1, "its length differs from that of an earlier list"));

@@ -38,8 +38,8 @@ fn coalesce_type(arguments: &Arguments) -> Outcome<Type> {
 
 fn coalesce(arguments: &Arguments) -> Outcome {
     let ty = coalesce_type(arguments)?;
-    for (position, value) in arguments.iter().enumerate() {
-        let value = convert(value, &ty).map_err(|error| CallError::argument(position, error.to_string()))?;
+    // As in Terraform, an argument that does not convert is passed over.
+    for value in arguments.iter().filter_map(|value| convert(value, &ty).ok()) {
         if !value.is_known() {
             return Ok(Value::unknown(ty));
         }
@@ -129,7 +129,7 @@ fn length(arguments: &Arguments) -> Outcome {
         (Type::String, None) => {
             (value.refinements().and_then(|known| known.prefix.as_deref()).map_or(0, graphemes), None)
         }
-        _ => value.length_range(),
+        _ => (value.length_range().0, value.length_range().1.or(Some(i64::MAX as usize))),
     };
     let bound = |count: usize| Bound { number: Number::from(count as u64), inclusive: true };
     let range = Refinements { not_null: true, lower: Some(bound(least)), upper: most.map(bound), ..Default::default() };

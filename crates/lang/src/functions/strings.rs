@@ -32,7 +32,8 @@ pub(super) fn functions() -> Vec<Function> {
         function("startswith", [STRING.unknown(), STRING], Type::Bool, starts_with),
         function("strcontains", [STRING, STRING], Type::Bool, |arguments| {
             Ok(arguments.string(0).contains(arguments.string(1)).into())
-        }),
+        })
+        .nullable(),
         function("indent", [NUMBER, STRING], Type::String, indent),
         function("join", [STRING, list_of(Type::String)], Type::String, join).rest(list_of(Type::String)),
         function("replace", [STRING, STRING, STRING], Type::String, replace),
