@@ -28,9 +28,9 @@ class Folder:
     def run(self, command: str, quiet: bool = False) -> None:
         print(f"$ {command}", flush=True)
         program, *arguments = command.split()
-        output = subprocess.DEVNULL if quiet else None
         program = self.terrane if program == "terrane" else program
-        check(subprocess.call([program, *arguments], cwd=self.path, stdout=output) == 0, f"`{command}` failed")
+        result = subprocess.run([program, *arguments], cwd=self.path, capture_output=quiet, text=True)
+        check(result.returncode == 0, f"`{command}` exited with {result.returncode}\n{result.stderr or ''}")
 
     def objects(self) -> set[tuple[str, str, str]]:
         """The type, name and id of each object in the state."""
@@ -44,7 +44,7 @@ def tell(text: str) -> None:
 
 def check(holds: bool, complaint: str) -> None:
     if not holds:
-        sys.exit(f"The demo failed: {complaint}.")
+        sys.exit(f"The demo failed: {complaint}")
 
 
 def log_groups(folder: Folder) -> None:

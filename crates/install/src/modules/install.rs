@@ -151,8 +151,8 @@ impl Installer<'_> {
                     fetched.and_then(|fetched| self.place(fetched, call, index + 1 == calls.len(), public_host));
                 let attempt = record.map(|record| drop(scout.installed.records.insert(record.key.clone(), record)));
                 let blame = |failure: Failure| {
-                    let error = failure.into_diagnostic(format!("{} cannot be installed", call.path)).at(&call.span);
-                    if call.source.may_hold_secret() { error.hide_source() } else { error }
+                    let error = failure.into_diagnostic(format!("{} cannot be installed", call.path));
+                    call.source.blame(error, &call.span)
                 };
                 scout.attempts.insert(call.path.clone(), attempt.map_err(blame));
             }

@@ -90,12 +90,9 @@ impl InstalledModules {
 
 impl ModuleResolver for InstalledModules {
     fn resolve(&self, request: &ModuleRequest) -> Result<ResolvedModule, Diagnostics> {
-        self.find(request, &source_of(request)?).map_err(|why| {
-            Diagnostic::error(format!("{} {why}", request.path))
-                .at(request.source_span)
-                .help("run `terrane init`")
-                .into()
-        })
+        let source = source_of(request)?;
+        let error = |why| Diagnostic::error(format!("{} {why}", request.path)).help("run `terrane init`");
+        Ok(self.find(request, &source).map_err(|why| source.blame(error(why), request.source_span))?)
     }
 }
 

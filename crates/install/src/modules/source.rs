@@ -4,7 +4,8 @@ use std::fmt;
 use std::path::{Component, Path};
 
 use terrane_address::{OPENTOFU_REGISTRY, TERRAFORM_REGISTRY};
-use url::Url;
+use terrane_syntax::{Diagnostic, Span};
+use url::{Url, form_urlencoded};
 
 use crate::error::{Failure, Outcome};
 use crate::network::shown;
@@ -44,6 +45,10 @@ impl Source {
             Some(module) => (Package::Registry(module), String::new()),
             None => Remote::parse(&package).map(|(remote, inner)| (Package::Remote(remote), inner))?,
         };
+        // The peers record `//.` as it stands.
+        if subfolder == "." && inner.is_empty() {
+            return Ok(Self { package, subfolder: subfolder.into() });
+        }
         let subfolder = crate::files::clean(&Path::new(&inner).join(subfolder.trim_start_matches('/')));
         if subfolder.starts_with(Component::ParentDir) {
             return Err(Failure::new("the folder after `//` leads out of the package"));
@@ -51,7 +56,12 @@ impl Source {
         Ok(Self { package, subfolder: subfolder.to_string_lossy().into() })
     }
 
-    pub fn may_hold_secret(&self) -> bool {
+    /// Points an error at the source, whose line is not shown if it may hold a secret.
+    pub fn blame(&self, error: Diagnostic, span: &Span) -> Diagnostic {
+        if self.may_hold_secret() { error.at(span).hide_source() } else { error.at(span) }
+    }
+
+    fn may_hold_secret(&self) -> bool {
         let Package::Remote(Remote { url, .. }) = &self.package else { return false };
         let has_user = url.password().is_some() || (url.scheme().starts_with("http") && !url.username().is_empty());
         has_user || url.query_pairs().any(|(name, _)| !["ref", "depth", "archive", "checksum"].contains(&&*name))
@@ -114,7 +124,7 @@ impl Remote {
             _ => (None, text),
         };
         let (address, query) = rest.split_at(rest.find('?').unwrap_or(rest.len()));
-        let mut subfolder = String::new();
+        let (mut subfolder, mut query) = (String::new(), query.to_owned());
         let expanded = if address.contains("://") {
             address.into()
         } else if address.starts_with('/') {
@@ -129,6 +139,7 @@ impl Remote {
             && (login.starts_with("git@") || (getter == Some("git") && !login.contains('/')))
         {
             getter.get_or_insert("git");
+            query = sorted(&query);
             format!("ssh://{login}/{}", path.trim_start_matches('/'))
         } else if address.contains(".amazonaws.com/") || address.contains("googleapis.com/") {
             getter.get_or_insert(if address.contains(".amazonaws.com/") { "s3" } else { "gcs" });
@@ -139,7 +150,7 @@ impl Remote {
             return Err(Failure::new("this is no local path, registry address, repository or URL").help(help));
         };
         let url =
-            Url::parse(&(expanded + query)).map_err(|error| Failure::new(format!("the URL is not valid: {error}")))?;
+            Url::parse(&(expanded + &query)).map_err(|error| Failure::new(format!("the URL is not valid: {error}")))?;
         Ok((Self { getter: getter.map(String::from), url }, subfolder))
     }
 
@@ -157,13 +168,23 @@ impl Remote {
     }
 }
 
-/// The peers sort and escape a query before they record it.
+/// The query as the peers record it for an scp-like address: in order of name, and escaped.
+fn sorted(query: &str) -> String {
+    let Some(query) = query.strip_prefix('?') else { return String::new() };
+    let mut arguments: Vec<_> = form_urlencoded::parse(query.as_bytes()).collect();
+    arguments.sort();
+    format!("?{}", form_urlencoded::Serializer::new(String::new()).extend_pairs(arguments).finish())
+}
+
+/// A query is the same however it is ordered and escaped.
 impl PartialEq for Remote {
     fn eq(&self, other: &Self) -> bool {
         let parts = |remote: &Self| {
-            let mut arguments: Vec<_> = remote.url.query_pairs().into_owned().collect();
-            arguments.sort();
-            (remote.prefix(), remote.url[..url::Position::AfterPath].to_owned(), arguments)
+            (
+                remote.prefix(),
+                remote.url[..url::Position::AfterPath].to_owned(),
+                sorted(&remote.url[url::Position::AfterPath..]),
+            )
         };
         parts(self) == parts(other)
     }

@@ -13,6 +13,8 @@ fn sources_are_recorded_in_the_peers_normal_form() {
         ("github.com/acme/vpc/aws?ref=v1", "git::https://github.com/acme/vpc.git//aws?ref=v1"),
         ("github.com/acme/vpc.git//a/b?ref=v1", "git::https://github.com/acme/vpc.git//a/b?ref=v1"),
         ("git@github.com:acme/vpc.git//a?ref=v1", "git::ssh://git@github.com/acme/vpc.git//a?ref=v1"),
+        ("git@a.test:vpc?ref=x/y&depth=1", "git::ssh://git@a.test/vpc?depth=1&ref=x%2Fy"),
+        ("git::https://a.test/vpc.git//.?ref=v1", "git::https://a.test/vpc.git//.?ref=v1"),
         ("git::me@example.test:vpc.git", "git::ssh://me@example.test/vpc.git"),
         ("git::ssh://git@example.test:2222/vpc.git", "git::ssh://git@example.test:2222/vpc.git"),
         ("git::file:///srv/vpc//a", "git::file:///srv/vpc//a"),
