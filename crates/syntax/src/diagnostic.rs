@@ -195,7 +195,10 @@ impl Diagnostics {
     pub fn sort(&mut self) {
         let mut seen = HashSet::new();
         self.0.retain(|diagnostic| seen.insert(diagnostic.clone()));
-        self.0.sort_by(|a, b| (a.severity, &a.span).cmp(&(b.severity, &b.span)));
+        // Shorter addresses first puts `a[9]` before `a[10]`.
+        self.0.sort_by_cached_key(|one| {
+            (one.severity, one.span.clone(), one.0.address.clone().map(|address| (address.len(), address)))
+        });
     }
 }
 

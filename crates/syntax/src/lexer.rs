@@ -148,6 +148,13 @@ fn first_line(text: &str) -> &str {
     text.lines().next().unwrap_or_default()
 }
 
+/// With no LF to end it, a comment stops at a CR, which is then reported. Otherwise the first comment of a file saved
+/// with CR endings would hide all the rest.
+fn comment_length(text: &str) -> usize {
+    let line = first_line(text);
+    if line.len() == text.len() { line.find('\r').unwrap_or(line.len()) } else { line.len() }
+}
+
 /// The tokens of the text from `start` on. The last is [`Kind::End`].
 pub(crate) fn tokens<'a>(text: &'a str, start: usize, mode: Mode<'a>) -> Vec<Token> {
     let mut lexer = Lexer { text, at: start, mode, outer: Vec::new(), tokens: Vec::new() };
@@ -193,7 +200,7 @@ impl<'a> Lexer<'a> {
             [b' ' | b'\t', ..] => return self.at += 1,
             [b'\n', ..] => (Kind::Newline, 1),
             [b'\r', b'\n', ..] => (Kind::Newline, 2),
-            [b'#', ..] | [b'/', b'/', ..] => (Kind::LineComment, first_line(rest).len()),
+            [b'#', ..] | [b'/', b'/', ..] => (Kind::LineComment, comment_length(rest)),
             [b'/', b'*', ..] => match rest[2..].find("*/") {
                 Some(inside) => (Kind::BlockComment, inside + 4),
                 None => (Kind::Invalid, rest.len()),

@@ -48,6 +48,11 @@ fn a_file_of_noise_gives_a_bounded_report() {
 }
 
 #[test]
+fn a_comment_does_not_hide_a_file_with_cr_endings() {
+    assert!(rendered(&parse_file(&native("# remark\ra = 1\r")).1).contains("rather than CR alone"));
+}
+
+#[test]
 fn other_encodings_are_named_without_quoting_the_file() {
     let error = SourceFile::from_bytes("main.tf", b"a = 1\npassword = \"caf\xe9\"".to_vec()).unwrap_err();
     let text = error.render(false);
