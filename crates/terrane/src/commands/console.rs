@@ -35,7 +35,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
             .help("to see planned values, use `terrane plan -out=FILE` and `terrane show -json FILE`")
             .into());
     }
-    let variables = Variables::read(context, &arguments.variables, false)?;
+    let variables = Variables::read_leniently(context, &arguments.variables)?;
     let workspace = backend::workspace(context)?;
     let session = Session::open(context, variables, &Loading::default(), &workspace, ParallelismArguments::default())?;
     let files = StateFileArguments::reading(arguments.state);
@@ -76,6 +76,10 @@ async fn read_entry(ui: &Ui, interactive: bool) -> Result<Option<String>, Diagno
         }
         match ui.read_line().await? {
             Some(line) => entry += &(line + "\n"),
+            None if interactive => {
+                ui.line("");
+                return Ok(None);
+            }
             None => return Ok(Some(entry).filter(|entry| !entry.is_empty())),
         }
     }

@@ -41,7 +41,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
     let (mut session, backend) = arguments.run.open(context, &variables, &loading).await?;
     session.require_files(options.mode)?;
 
-    let (plan, diagnostics) = arguments
+    let (plan, mut diagnostics) = arguments
         .run
         .lock
         .holding(context, &backend.storage, "plan", async |writer| {
@@ -55,7 +55,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
 
     // A failed plan is saved too, so that an older file of that name cannot be applied in its place.
     if let Some(path) = &arguments.out {
-        session.save(&plan, &backend, path)?;
+        diagnostics.collect(session.save(&plan, &backend, path));
     }
     session.show(&plan, diagnostics).await?;
     advise(context, &plan, &arguments);

@@ -63,6 +63,10 @@ async fn validate(context: &Context, arguments: &Arguments) -> Result<Diagnostic
     let variables = Variables::read(context, &arguments.variables, false)?;
     let loading = Loading { queries: arguments.query, ..Loading::default() };
     let (config, mut diagnostics) = loading.load(context, &variables)?;
+    // Variables files are no part of the configuration, unless the user asks about values.
+    if !diagnostics.has_errors() && !arguments.variables.is_empty() {
+        diagnostics.extend(variables.check(&config));
+    }
     if diagnostics.has_errors() {
         return Ok(diagnostics);
     }

@@ -14,6 +14,12 @@ pub(super) enum VariableFlag {
     File(PathBuf),
 }
 
+impl VariableArguments {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
 impl clap::Args for VariableArguments {
     fn augment_args(command: Command) -> Command {
         let flag = |name: &'static str| Arg::new(name).long(name).action(ArgAction::Append);

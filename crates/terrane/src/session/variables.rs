@@ -8,7 +8,7 @@ use terrane_config::{Config, Variable, VariableSource, automatic_variables_files
 use terrane_lang::evaluate_constant;
 use terrane_plan::Plan;
 use terrane_syntax::{Diagnostic, Diagnostics, SourceFile, Span, parse_expression};
-use terrane_value::Value;
+use terrane_value::{Type, Value};
 
 use super::variable_flags::{VariableArguments, VariableFlag};
 use crate::context::{Context, failed};
@@ -29,6 +29,7 @@ pub struct Variables {
     faults: Diagnostics,
     files: Vec<Arc<SourceFile>>,
     may_prompt: bool,
+    missing_is_unknown: bool,
     /// Held while a question is open, so that only one is.
     answers: tokio::sync::Mutex<HashMap<String, Option<String>>>,
     /// The values of a saved plan, which replace all others but those of ephemeral variables.
@@ -37,6 +38,15 @@ pub struct Variables {
 
 impl Variables {
     pub fn read(context: &Context, arguments: &VariableArguments, may_prompt: bool) -> Result<Arc<Self>, Diagnostics> {
+        Ok(Arc::new(Self { may_prompt, ..Self::gather(context, arguments)? }))
+    }
+
+    /// As [`Self::read`], but a required variable that has no value is unknown rather than an error.
+    pub fn read_leniently(context: &Context, arguments: &VariableArguments) -> Result<Arc<Self>, Diagnostics> {
+        Ok(Arc::new(Self { missing_is_unknown: true, ..Self::gather(context, arguments)? }))
+    }
+
+    fn gather(context: &Context, arguments: &VariableArguments) -> Result<Self, Diagnostics> {
         let from_environment = std::env::vars_os()
             .filter_map(|(name, text)| Some((name.to_str()?.strip_prefix("TF_VAR_")?.to_owned(), text.into_string())));
         let mut variables = Self {
@@ -44,7 +54,8 @@ impl Variables {
             given: BTreeMap::new(),
             faults: Diagnostics::new(),
             files: Vec::new(),
-            may_prompt,
+            may_prompt: false,
+            missing_is_unknown: false,
             answers: Default::default(),
             planned: OnceLock::new(),
         };
@@ -67,7 +78,7 @@ impl Variables {
                 }
             }
         }
-        Ok(Arc::new(variables))
+        Ok(variables)
     }
 
     fn add_file(&mut self, path: &Path, named_by_flag: bool) {
@@ -130,17 +141,24 @@ impl Variables {
             }
             let converted =
                 |value: Value| variable.constraint.as_ref().map_or(Some(value.clone()), |ty| ty.convert(&value).ok());
-            if let Some(Given::Flag(_) | Given::File { named_by_flag: true, .. }) = given
-                && let Some(planned) = plan.variables.get(&**name)
-                && let Some(Some((value, _))) = diagnostics.collect(self.supplied(variable))
-                && converted(value) != converted(planned.clone())
+            let (Some(given), Some(planned)) = (given, plan.variables.get(&**name)) else { continue };
+            if self.supplied(variable).ok().flatten().and_then(|(value, _)| converted(value))
+                == converted(planned.clone())
             {
-                let error = Diagnostic::error(format!("the saved plan was made with another value of `{name}`"));
-                diagnostics.push(error.help("leave the variable out, or make a new plan"));
+                continue;
             }
+            let summary = format!("the saved plan was made with another value of `{name}`");
+            diagnostics.extend(match given {
+                // A flag given to `plan` has overridden it, as a rule.
+                Given::File { named_by_flag: false, .. } => None,
+                Given::Environment(_) => {
+                    Some(Diagnostic::warning(summary).detail(format!("TF_VAR_{name} has no effect.")))
+                }
+                _ => Some(Diagnostic::error(summary).help("leave the variable out, or make a new plan")),
+            });
         }
         self.planned.get_or_init(|| plan.variables.clone());
-        diagnostics.into_result(())
+        self.ui.warn_or_fail(diagnostics)
     }
 
     fn supplied(&self, variable: &Variable) -> Found {
@@ -211,6 +229,9 @@ impl terrane_engine::Variables for Variables {
         }
         if let Some(found) = self.supplied(variable)? {
             return Ok(Some(found));
+        }
+        if self.missing_is_unknown && variable.default.is_none() {
+            return Ok(Some((Value::unknown(Type::Dynamic), None)));
         }
         self.ask(variable).await.map_or(Ok(None), |text| from_text(variable, &text, "<answer>"))
     }

@@ -73,7 +73,8 @@ impl Progress {
         match event {
             Event::Expected(more) => return phase.total += more,
             Event::Progress => return phase.done += 1,
-            Event::Started { address, deposed, step, .. } => {
+            // A provisioner runs within a create or a delete, which is counted already.
+            Event::Started { address, deposed, step, .. } if *step != Step::Provision => {
                 tracing::debug!(%address, ?step, "started");
                 let running = Running { started: Instant::now(), reminders: 0 };
                 phase.running.insert((address.clone(), deposed.clone(), *step), running);
