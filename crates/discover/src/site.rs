@@ -1,12 +1,14 @@
 //! A configuration with its state and its providers.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures::{StreamExt, stream};
 use terrane_address::{AbsProviderConfig, LocalProviderConfig, ModulePath, Resource, ResourceMode};
 use terrane_config::Config;
+use terrane_engine::naming::Rules;
 use terrane_engine::{Engine, Inspector};
-use terrane_provider::{ImportTarget, Listed, Lookup, Object, ProviderReader, Schema, lookup};
+use terrane_provider::{ImportTarget, Listed, Lookup, ProviderReader, Schema, lookup};
 use terrane_state::{Attributes, State, StoredObject};
 use terrane_syntax::{Diagnostic, Diagnostics};
 use terrane_value::{Value, json};
@@ -18,6 +20,7 @@ pub struct Site<'a> {
     pub state: &'a State,
     pub engine: &'a Engine,
     pub inspector: &'a Inspector,
+    pub rules: &'a Rules,
     pub parallelism: usize,
 }
 
@@ -49,7 +52,7 @@ impl Site<'_> {
         found: &[Found],
         progress: &(dyn Fn() + Sync),
     ) -> Result<(Vec<Generated>, Diagnostics), Diagnostics> {
-        let lookups: Vec<_> = found.iter().map(Found::look_up).collect();
+        let lookups: Vec<_> = found.iter().map(|found| found.look_up(self.rules)).collect();
         let answers: Vec<_> = stream::iter(lookups).buffered(self.parallelism).collect().await;
         let mut warnings = Diagnostics::new();
         let (positions, objects): (Vec<_>, Vec<_>) = answers
@@ -59,7 +62,7 @@ impl Site<'_> {
             .unzip();
         let mut generated = self.generate(&objects, progress).await?;
         generated.iter_mut().flat_map(|one| &mut one.objects).for_each(|object| *object = positions[*object]);
-        Ok((generated, warnings))
+        warnings.clone().into_result((generated, warnings))
     }
 
     /// Resources for the import blocks that lack one.
@@ -100,7 +103,7 @@ impl Site<'_> {
             self.state.instances().keys().filter(|address| address.module.is_root()).map(|address| &address.resource);
         let imported =
             module.imports.iter().filter(|import| import.to.calls.is_empty()).map(|import| &import.to.resource);
-        let taken: std::collections::HashSet<_> = module.resources.keys().chain(in_state).chain(imported).collect();
+        let taken: HashSet<_> = module.resources.keys().chain(in_state).chain(imported).collect();
         let is_declared = &|type_name: &str, label: &str| {
             taken.contains(&Resource { mode: ResourceMode::Managed, type_name: type_name.into(), name: label.into() })
         };
@@ -136,14 +139,19 @@ impl Site<'_> {
 
 impl Found {
     /// A listing may describe an object differently from the import that the generated code is planned against.
-    async fn look_up(&self) -> Result<Undescribed, Diagnostic> {
+    async fn look_up(&self, rules: &Rules) -> Result<Undescribed, Diagnostics> {
         let Self { type_name, connection, listed } = self;
-        let target = ImportTarget::Identity(listed.identity.clone());
+        let identity = match &listed.resource {
+            Some(object) => rules.import_as(type_name, object, &listed.identity)?,
+            None => listed.identity.clone(),
+        };
+        let target = ImportTarget::Identity(identity.clone());
         let left_out = |why: String| {
             Diagnostic::warning(format!("no code was generated for the {type_name} {:?}", listed.display_name))
                 .detail(why)
+                .into()
         };
-        let object: Object = match lookup(&*connection.reader, type_name, &target, None).await.0 {
+        let object = match lookup(&*connection.reader, type_name, &target, None).await.0 {
             Lookup::Found(object) => object,
             Lookup::Missing => {
                 return Err(left_out("The provider lists it, but does not find it for an import.".to_owned()));
@@ -158,7 +166,7 @@ impl Found {
             provider: connection.reader.clone(),
             provider_argument: (!is_implied).then(|| connection.local.clone()),
             object,
-            origin: Origin::Listed(listed.identity.clone()),
+            origin: Origin::Listed(identity),
         })
     }
 }

@@ -12,6 +12,8 @@ pub(super) struct Unlabelled<'a> {
     /// See [`own_name`]; without one, the object is called after its parent.
     pub name: Option<String>,
     pub parent: Option<String>,
+    /// The name of a second object that it refers to, as an attachment does.
+    pub partner: Option<String>,
     pub object: &'a Object,
 }
 
@@ -25,7 +27,10 @@ pub(super) fn own_name(object: &Object, is_reference: impl Fn(&str, &str) -> boo
         .filter(|name| name.ends_with("name") || ["bucket", "family", "statement_id"].contains(name));
     let names = ["name_prefix", "name"].into_iter().chain(identifying).chain(["description"]);
     let texts = names.filter_map(|name| {
-        value.attr(name)?.as_str().filter(|text| *text != "terraform-" && !is_reference(name, text))
+        value
+            .attr(name)?
+            .as_str()
+            .filter(|text| *text != "default" && !text.starts_with("terraform-") && !is_reference(name, text))
     });
     tag.into_iter().chain(texts).map(slug).find(|slug| !slug.is_empty())
 }
@@ -55,7 +60,8 @@ impl Unlabelled<'_> {
         let base = self.name.as_deref().or(self.parent.as_deref()).unwrap_or(kind);
         let mut choices = vec![base.to_owned()];
         choices.extend(self.name.as_ref().and(self.parent.as_ref()).map(|parent| format!("{parent}_{base}")));
-        let details = ["type", "cidr_block", "destination_cidr_block", "port", "from_port", "priority"];
+        choices.extend(self.partner.iter().map(|partner| format!("{base}_{partner}")));
+        let details = ["type", "path_part", "cidr_block", "destination_cidr_block", "port", "from_port", "priority"];
         let details = details.iter().filter_map(|name| self.object.value.attr(name)).filter(|value| !value.is_null());
         let detail = details
             .filter_map(|value| json::encode_plain(value).ok())

@@ -66,6 +66,10 @@ impl<'a> Links<'a> {
     /// A name is a reference only where the argument is called after the type: `role` for an `aws_iam_role`.
     fn by_name(&self, from: usize, argument: &str, text: &str) -> Option<Link> {
         let (user, wanted) = (&self.owners[from], crate::words::stem(argument));
+        // A bucket's `bucket` is its own name.
+        if user.type_name.ends_with(wanted) && user.value.attr("id").and_then(Value::as_str) == Some(text) {
+            return None;
+        }
         let likeness = |owner: &Owner| {
             let regions = user.value.attr("region").zip(owner.value.attr("region"));
             let apart = owner.type_name == user.type_name || regions.is_some_and(|(one, other)| one != other);

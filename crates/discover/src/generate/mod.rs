@@ -140,7 +140,7 @@ async fn fit_one(request: &Request<'_>, links: &Links<'_>, position: usize) -> F
         let mut texts = value.children().iter().chain([value]).filter_map(Value::as_str);
         texts.any(|text| links.find(position, Some(name), text).is_some())
     };
-    let fit = fit::fit(&*one.provider, &one.type_name, &one.schema.block, &one.object, refers).await;
+    let fit = fit::fit(&*one.provider, &one.type_name, &one.schema, &one.object, refers).await;
     (request.progress)();
     fit
 }
@@ -148,20 +148,22 @@ async fn fit_one(request: &Request<'_>, links: &Links<'_>, position: usize) -> F
 /// What an object's configuration could refer to.
 struct Uses {
     owners: Vec<usize>,
-    /// The one that it most likely belongs to.
-    parent: Option<usize>,
+    /// Those that it may belong to, the likeliest first.
+    parents: Vec<usize>,
 }
 
 fn uses(links: &Links, position: usize, one: &Undescribed, fit: &Fit) -> Uses {
     let mut found = Vec::new();
     body::body(&one.schema.block, &fit.config, &mut |argument, text| {
         let attribute = argument.and_then(|name| one.schema.block.attributes.get(name));
-        let rank = (attribute.is_none(), !attribute.is_some_and(|attribute| attribute.required));
+        // An attachment belongs to its role rather than to its policy.
+        let rank = attribute.map(|attribute| (!attribute.required, text.starts_with("arn:")));
         found.extend(links.find(position, argument, text).map(|link| (rank, link.owner)));
         None
     });
-    let parent = found.iter().filter(|((nested, _), _)| !nested).min_by_key(|(rank, _)| *rank).map(|(_, owner)| *owner);
-    Uses { owners: found.into_iter().map(|(_, owner)| owner).collect(), parent }
+    found.sort_by_key(|(rank, _)| *rank);
+    let parents = found.iter().filter(|(rank, _)| rank.is_some()).map(|(_, owner)| *owner).collect();
+    Uses { owners: found.into_iter().map(|(_, owner)| owner).collect(), parents }
 }
 
 /// The address of each object, followed by those of the objects that are managed already.
@@ -182,9 +184,11 @@ fn addresses(request: &Request, links: &Links, uses: &[Uses]) -> Vec<(Resource, 
         .chain(described.clone().map(|one| Some(one.resource.name.to_string())))
         .collect();
     let unlabelled = request.objects.iter().enumerate().map(|(position, one)| {
-        let ancestors = std::iter::successors(uses[position].parent, |&parent| uses.get(parent)?.parent);
-        let parent = ancestors.take(GENERATIONS).find_map(|ancestor| names[ancestor].clone());
-        Unlabelled { type_name: &one.type_name, name: names[position].clone(), parent, object: &one.object }
+        let ancestors =
+            std::iter::successors(uses[position].parents.first(), |&&parent| uses.get(parent)?.parents.first());
+        let partner = uses[position].parents.get(1).and_then(|&partner| names[partner].clone());
+        let parent = ancestors.take(GENERATIONS).find_map(|&ancestor| names[ancestor].clone());
+        Unlabelled { type_name: &one.type_name, name: names[position].clone(), parent, partner, object: &one.object }
     });
     let labels = labels::assign(&unlabelled.collect::<Vec<_>>(), request.is_declared);
     let new = request.objects.iter().zip(labels).map(|(one, label)| {

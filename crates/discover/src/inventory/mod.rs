@@ -1,31 +1,30 @@
 //! The objects that no address owns, found through the providers' list operations.
 
+mod managed;
 mod owned;
 mod parents;
 mod schedule;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use futures::{StreamExt, stream};
 use indexmap::IndexSet;
-use terrane_address::{LocalProviderConfig, ResourceMode};
+use terrane_address::LocalProviderConfig;
 use terrane_engine::naming::{Listings, Rules};
 use terrane_provider::{ListRequest, Listed};
 use terrane_syntax::{Diagnostic, Diagnostics};
 use terrane_value::{Value, json};
 
-use crate::site::attributes;
 use crate::{Connection, Found, Site};
-use owned::{Known, Sighting};
+use managed::{Managed, Objects};
 use schedule::Needs;
 pub use schedule::Types;
 
 pub struct Options<'a> {
     pub types: Types,
-    pub rules: &'a Rules,
     /// Also list what the cloud made itself.
     pub built_in: bool,
     /// How long a list may stay silent before it is given up.
@@ -43,9 +42,6 @@ pub struct Inventory {
     pub warnings: Diagnostics,
 }
 
-/// The attributes of the objects of one provider, by type.
-type Objects = HashMap<String, Vec<Value>>;
-
 pub async fn take(site: &Site<'_>, options: &Options<'_>) -> Result<Inventory, Diagnostics> {
     let mut inventory = Inventory::default();
     let mut schemas = Vec::new();
@@ -62,19 +58,18 @@ pub async fn take(site: &Site<'_>, options: &Options<'_>) -> Result<Inventory, D
             .warnings
             .push(warning.help("declare one that can, such as a recent hashicorp/aws, and run `terrane init`"));
     }
-    let (mut known, mut managed) = remember_state(site).await?;
+    let mut managed = Managed::read(site).await?;
     for (schema, local) in &schemas {
         let wanted: BTreeSet<_> =
-            schema.list_resources.names().filter(|name| options.types.include(name, options.rules)).collect();
+            schema.list_resources.names().filter(|name| options.types.include(name, site.rules)).collect();
         if wanted.is_empty() {
             continue;
         }
         let connection = site.connect(local).await?;
-        let parents = managed.remove(&connection.address).unwrap_or_default();
-        let lister = Lister { connection: &connection, options, parallelism: site.parallelism };
-        let mut listed = lister.list_all(&wanted, parents, &mut inventory.warnings).await;
-        listed.retain(|found| is_new(&mut known, found));
-        lister.sort_out(listed, &mut inventory).await;
+        let parents = managed.objects.remove(&connection.address).unwrap_or_default();
+        let lister = Lister { connection: &connection, options, rules: site.rules, parallelism: site.parallelism };
+        let listed = lister.list_all(&wanted, parents, &mut inventory.warnings).await;
+        lister.sort_out(managed.sift(site.rules, listed)?, &mut inventory).await;
     }
     let identity = |found: &Found| json::encode_plain(&found.listed.identity).unwrap_or_default();
     inventory
@@ -84,18 +79,8 @@ pub async fn take(site: &Site<'_>, options: &Options<'_>) -> Result<Inventory, D
 }
 
 /// Each of these objects that the state does not hold, once.
-pub async fn unowned(site: &Site<'_>, mut found: Vec<Found>) -> Result<Vec<Found>, Diagnostics> {
-    let (mut known, _) = remember_state(site).await?;
-    found.retain(|found| is_new(&mut known, found));
-    Ok(found)
-}
-
-fn is_new(known: &mut Known, Found { type_name, connection, listed }: &Found) -> bool {
-    let (identity, value) = (Some(&listed.identity), listed.resource.as_ref());
-    let schema = connection.reader.schema().resources.get(type_name);
-    schema.is_some_and(|schema| {
-        known.insert(&Sighting { type_name, schema, provider: &connection.address, identity, value }, true)
-    })
+pub async fn unowned(site: &Site<'_>, found: Vec<Found>) -> Result<Vec<Found>, Diagnostics> {
+    Managed::read(site).await?.sift(site.rules, found)
 }
 
 /// The root module's provider blocks, and the providers that it needs and has no block for.
@@ -111,45 +96,10 @@ fn providers(site: &Site) -> Vec<LocalProviderConfig> {
     all.into_iter().collect()
 }
 
-async fn remember_state(
-    site: &Site<'_>,
-) -> Result<(Known, HashMap<terrane_address::AbsProviderConfig, Objects>), Diagnostics> {
-    let (mut known, mut managed) = (Known::default(), HashMap::<_, Objects>::new());
-    for (address, instance) in
-        site.state.instances().iter().filter(|(address, _)| address.resource.mode == ResourceMode::Managed)
-    {
-        let provider = site.config.resolve_provider(&instance.provider);
-        let schemas = site.engine.schema(&provider.provider).await?;
-        let type_name = &*address.resource.type_name;
-        let Some(schema) = schemas.resources.get(type_name) else { continue };
-        for stored in instance.current.iter().chain(instance.deposed.values()) {
-            let is_current =
-                schema.identity.as_ref().is_some_and(|identity| identity.version == stored.identity_schema_version);
-            let identity = stored
-                .identity
-                .as_ref()
-                .filter(|_| is_current)
-                .and_then(|text| json::decode_implied(text.as_str()).ok());
-            let value = attributes(stored);
-            known.insert(
-                &Sighting {
-                    type_name,
-                    schema,
-                    provider: &provider,
-                    identity: identity.as_ref(),
-                    value: value.as_ref(),
-                },
-                false,
-            );
-            managed.entry(provider.clone()).or_default().entry(type_name.to_owned()).or_default().extend(value);
-        }
-    }
-    Ok((known, managed))
-}
-
 struct Lister<'a> {
     connection: &'a Connection,
     options: &'a Options<'a>,
+    rules: &'a Rules,
     parallelism: usize,
 }
 
@@ -158,7 +108,7 @@ impl Lister<'_> {
         let schema = self.connection.reader.schema();
         let mut found = Vec::new();
         let mut failures = BTreeMap::<_, Vec<_>>::new();
-        for stage in schedule::stages(schema, wanted, self.options.rules) {
+        for stage in schedule::stages(schema, wanted, self.rules) {
             let mut calls = Vec::new();
             for (type_name, needs) in stage {
                 let Some(list) = schema.list_resources.get(type_name) else { continue };
@@ -236,10 +186,7 @@ impl Lister<'_> {
         let (listings, began) = (Listings::default(), Instant::now());
         let judge = async |found: &Found| match &found.listed.resource {
             Some(object) if !self.options.built_in => {
-                self.options
-                    .rules
-                    .is_built_in(&*self.connection.reader, &found.type_name, object, &listings, began)
-                    .await
+                self.rules.is_built_in(&*self.connection.reader, &found.type_name, object, &listings, began).await
             }
             _ => Ok(false),
         };

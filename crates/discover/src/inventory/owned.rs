@@ -11,6 +11,7 @@ use terrane_value::Value;
 enum Fingerprint {
     /// Of any type: some have two names, as `aws_lb` and `aws_alb`.
     Arn(Value),
+    Ruled(Value),
     Attributes {
         type_name: String,
         provider: Option<AbsProviderConfig>,
@@ -28,6 +29,8 @@ pub(super) struct Sighting<'a> {
     /// A state written by an older program has none.
     pub identity: Option<&'a Value>,
     pub value: Option<&'a Value>,
+    /// What the rules' `same_as` gives.
+    pub same_as: Option<Value>,
 }
 
 impl Known {
@@ -35,7 +38,7 @@ impl Known {
     pub fn insert(&mut self, sighting: &Sighting, is_listed: bool) -> bool {
         let mut prints =
             sighting.identity.map(|identity| sighting.by_identity(identity)).into_iter().collect::<Vec<_>>();
-        prints.extend(sighting.by_arn());
+        prints.extend(sighting.by_arn().into_iter().chain(sighting.same_as.clone().map(Fingerprint::Ruled)));
         // Attributes are the weaker evidence, so they count only for a stored object that has nothing better.
         let weak = sighting.by_attributes();
         let is_new = !prints.iter().chain(weak.as_ref().filter(|_| is_listed)).any(|print| self.0.contains(print));

@@ -58,6 +58,7 @@ fn a_stored_object_is_known_with_or_without_its_identity_and_only_through_its_pr
             provider,
             identity: has_identity.then_some(value),
             value: Some(value),
+            same_as: None,
         };
         let mut known = Known::default();
         known.insert(&seen(&one, &providers[0], has_identity), false);

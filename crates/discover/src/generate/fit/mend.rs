@@ -20,6 +20,10 @@ static TOO_FEW: LazyLock<Regex> = LazyLock::new(|| {
 });
 static ONE_WILL_DO: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\bone\b.* of|either"));
 
+/// Ignoring such a default would leave a zero in the state for good, and a secret would be deleted with no time to
+/// recover it. A harmless update is better.
+static STEERS_DELETION: LazyLock<Regex> = LazyLock::new(|| pattern("recover|delet|destroy|retain|snapshot|protect"));
+
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
 }
@@ -42,6 +46,14 @@ impl Selection {
             }
         } else if let Some((key, field)) = written.iter().find(|(key, _)| *key == at).or(written.last()) {
             self.replace_value(key, field);
+        }
+    }
+
+    pub fn add_mentioned(&mut self, survey: &Survey, error: &Report) {
+        let mentioned = self.mentioned(survey, &key_of(&error.path), &format!("{} {}", error.summary, error.detail));
+        for (key, _) in mentioned.into_iter().filter(|(_, field)| field.has_value && !field.secret && !field.deprecated)
+        {
+            self.add(key, Choice::Value);
         }
     }
 
@@ -120,6 +132,13 @@ impl Selection {
                 return;
             }
         }
+        // What is left, no value settles. Ignoring it is worth while only if all of it can be ignored.
+        let is_unread =
+            |key: &str, field: &Field| !field.has_value && !field.has_zero && !STEERS_DELETION.is_match(key);
+        if known().any(|(key, field, slight)| !slight && !is_unread(key, field)) {
+            return;
+        }
+        self.unread.extend(known().filter(|(.., slight)| !slight).map(|(key, ..)| key.clone()));
         for (key, field, _) in known().filter(|(.., slight)| *slight) {
             if field.has_zero && !field.is_block && !field.secret && !self.choices.contains_key(key) {
                 self.add(key, Choice::EvenZero);

@@ -4,13 +4,12 @@
 //! could be left out without a change, but says which object this is, comes back at the end.
 
 mod differences;
+mod enrich;
 mod mend;
 mod selection;
 mod survey;
 
-use terrane_provider::{
-    Block, ChangeKind, ChangeRequest, Ignore, Object, PlanRequest, ProviderReader, Reports, plan_change,
-};
+use terrane_provider::{ChangeKind, ChangeRequest, Ignore, Object, ProviderReader, Reports, Schema, plan_change};
 use terrane_value::{Path, Value};
 
 use differences::{Differences, differences};
@@ -55,7 +54,7 @@ enum Reply {
 struct Fitter<'a> {
     provider: &'a dyn ProviderReader,
     type_name: &'a str,
-    block: &'a Block,
+    schema: &'a Schema,
     object: &'a Object,
     survey: Survey,
     budget: usize,
@@ -65,12 +64,12 @@ struct Fitter<'a> {
 pub(super) async fn fit(
     provider: &dyn ProviderReader,
     type_name: &str,
-    block: &Block,
+    schema: &Schema,
     object: &Object,
     refers: impl Fn(&str, &Value) -> bool,
 ) -> Fit {
-    let survey = Survey::of(block, &object.value);
-    let mut fitter = Fitter { provider, type_name, block, object, survey, budget: CANDIDATES };
+    let survey = Survey::of(&schema.block, &object.value);
+    let mut fitter = Fitter { provider, type_name, schema, object, survey, budget: CANDIDATES };
     let mut best = fitter.settle(Selection::required(&fitter.survey)).await;
     if best.verdict != Verdict::Clean {
         // Some providers refuse a sparse configuration without saying what it lacks.
@@ -85,7 +84,7 @@ pub(super) async fn fit(
 
 impl Fitter<'_> {
     fn config(&self, selection: &Selection) -> Value {
-        selection.config(self.block, &self.object.value, "")
+        selection.config(&self.schema.block, &self.object.value, "")
     }
 
     async fn ask(&mut self, selection: &Selection) -> Reply {
@@ -100,7 +99,7 @@ impl Fitter<'_> {
             Err(reports) => Reply::Refused(reports),
             Ok((change, _)) if change.kind == ChangeKind::NoOp => Reply::Clean,
             Ok((change, _)) => {
-                let mut differences = differences(self.block, &self.object.value, &change.object.value, "");
+                let mut differences = differences(&self.schema.block, &self.object.value, &change.object.value, "");
                 // A replacement is planned from nothing, so most of its differences would be none in an update.
                 let causes: Vec<_> = change.replace_paths.iter().map(|path| key_of(path)).collect();
                 let is_cause = |key: &String| causes.iter().any(|cause| is_within(key, cause) || is_within(cause, key));
@@ -181,68 +180,13 @@ impl Fitter<'_> {
         best
     }
 
-    /// Adds the arguments that the provider would fill in by itself, but that say which object this is: those that
-    /// refer to another resource, and those that cannot change in place.
-    async fn enrich(&mut self, plain: Attempt, refers: impl Fn(&str, &Value) -> bool) -> Attempt {
-        let config = self.config(&plain.selection);
-        let created = plan_change(self.provider, self.request(None, &config, &[])).await.ok();
-        let open = self.survey.fields.iter().filter_map(|(name, field)| {
-            let value = self.object.value.attr(name)?;
-            let is_default = created.as_ref().is_some_and(|(change, _)| change.object.value.attr(name) == Some(value));
-            let is_simple = value.ty().element().unwrap_or(value.ty()).is_primitive();
-            let is_open =
-                field.has_value && !field.secret && !field.deprecated && !plain.selection.choices.contains_key(name);
-            (is_open && field.computed && is_simple && !is_default).then(|| (name.clone(), value.clone()))
-        });
-        let open: Vec<_> = open.collect();
-        let fixed = self.fixed(&config, &open).await;
-        let is_name = |name: &str| name == "name" || self.is_identifying(name);
-        let essential = |(name, value): &&(String, Value)| is_name(name) || refers(name, value);
-        let wide: Vec<_> = open.iter().filter(|pair| essential(pair) || fixed.contains(&pair.0)).collect();
-        let narrow: Vec<_> = open.iter().filter(essential).collect();
-        for names in [wide, narrow].iter().filter(|names| !names.is_empty()) {
-            let mut selection = plain.selection.clone();
-            names.iter().for_each(|(name, _)| selection.add(name, Choice::Value));
-            let rich = self.settle(selection).await;
-            if rich.verdict <= plain.verdict {
-                return rich;
-            }
-        }
-        plain
-    }
-
-    fn is_identifying(&self, name: &str) -> bool {
-        let identity = self.object.identity.as_ref();
-        name != "account_id" && identity.is_some_and(|identity| identity.attr(name).is_some())
-    }
-
-    /// Which of these arguments force a replacement, learned by planning them for an object that lacks them.
-    async fn fixed(&self, config: &Value, open: &[(String, Value)]) -> Vec<String> {
-        if open.is_empty() {
-            return Vec::new();
-        }
-        let (mut config, mut prior) = (config.clone(), self.object.clone());
-        for (name, value) in open {
-            config = config.with_attr(name, value.clone());
-            prior.value = prior.value.with_attr(name, Value::null(value.ty().clone()));
-        }
-        let request = PlanRequest {
-            type_name: self.type_name,
-            prior: &prior,
-            proposed: &self.object.value,
-            config: &config,
-            meta: None,
-        };
-        let planned = self.provider.plan(request).await;
-        planned.iter().flat_map(|(planned, _)| &planned.requires_replace).map(|path| key_of(path)).collect()
-    }
-
     fn finish(&self, Attempt { selection, verdict }: Attempt) -> Fit {
         let withheld =
             self.survey.fields.iter().filter(|(_, field)| field.secret && field.has_value).map(|(key, _)| key);
         let entries =
             self.survey.secret_entries.iter().filter(|path| selection.writes(&key_of(path))).map(Path::to_string);
-        let mut to_fill_in: Vec<_> = withheld.chain(selection.placeholders()).cloned().chain(entries).collect();
+        let mut to_fill_in: Vec<_> =
+            withheld.chain(selection.placeholders()).chain(&selection.unread).cloned().chain(entries).collect();
         to_fill_in.sort();
         to_fill_in.dedup();
         Fit {

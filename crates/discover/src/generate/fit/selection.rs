@@ -34,6 +34,8 @@ pub(super) struct Selection {
     /// Documents that the provider compares byte by byte, so that `jsonencode` would be a change.
     pub verbatim: BTreeSet<String>,
     pub ignored: BTreeSet<String>,
+    /// Ignored too: the provider cannot read them back, and would set a default.
+    pub unread: BTreeSet<String>,
 }
 
 impl Selection {
@@ -68,7 +70,8 @@ impl Selection {
     }
 
     pub fn ignore_changes(&self, survey: &Survey) -> Vec<Path> {
-        let fields = self.ignored.iter().chain(self.placeholders()).filter_map(|key| survey.fields.get(key));
+        let fields =
+            self.ignored.iter().chain(&self.unread).chain(self.placeholders()).filter_map(|key| survey.fields.get(key));
         let entries = survey.secret_entries.iter().filter(|path| self.writes(&super::survey::key_of(path)));
         let mut paths: Vec<_> = fields.flat_map(|field| &field.places).chain(entries).cloned().collect();
         paths.sort_by_cached_key(Path::to_string);

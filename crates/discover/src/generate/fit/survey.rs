@@ -1,6 +1,6 @@
 //! The arguments and blocks that could describe one object.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -20,6 +20,8 @@ pub(super) struct Field {
     pub has_value: bool,
     pub has_zero: bool,
     pub has_null: bool,
+    /// Its values other than zeros, unless it holds blocks.
+    pub values: HashSet<Value>,
     /// Where it is, as closely as `ignore_changes` can say.
     pub places: Vec<Path>,
 }
@@ -63,6 +65,7 @@ impl Survey {
             field.has_value |= !is_zero(value);
             field.has_zero |= is_zero(value) && !value.is_null();
             field.has_null |= value.is_null();
+            field.values.extend(Some(value.clone()).filter(|value| !field.is_block && !is_zero(value)));
             let place = outside_sets(&path);
             if field.places.last() != Some(&place) {
                 field.places.push(place);

@@ -7,7 +7,9 @@ use std::time::Instant;
 use futures::StreamExt;
 use parking_lot::Mutex;
 use terrane_lang::evaluate;
-use terrane_provider::{ImportTarget, ListRequest, Lookup, Object, ProviderReader, Reports, decode, lookup};
+use terrane_provider::{
+    ImportTarget, ListRequest, Listed, Lookup, Object, ProviderReader, Reports, decode, lookup, refresh,
+};
 use terrane_syntax::{Block, Diagnostic, Diagnostics};
 use terrane_value::Value;
 use tokio::sync::OnceCell;
@@ -63,6 +65,8 @@ pub(super) struct Listing {
 pub(super) struct Entry {
     pub target: ImportTarget,
     display_name: String,
+    /// As the listing describes it.
+    listed: Option<Object>,
     object: OnceCell<Result<Option<Object>, Failure>>,
 }
 
@@ -114,7 +118,15 @@ impl Asker<'_> {
 
     /// A listed object as an import would give it, unless it has gone since.
     pub async fn object(&self, entry: &Entry) -> Result<Option<Object>, Failure> {
-        entry.object.get_or_init(|| self.look_up(&entry.target)).await.clone()
+        let look_up = async || match (self.look_up(&entry.target).await, &entry.listed) {
+            // Some imports refuse what their own listing gave, such as the URL of a queue at a custom endpoint.
+            (Err(failure), Some(listed)) => match refresh(self.provider, self.type_name, listed, self.meta).await {
+                Ok((Some(object), _)) => Ok(Some(object)),
+                _ => Err(failure),
+            },
+            (answer, _) => answer,
+        };
+        entry.object.get_or_init(look_up).await.clone()
     }
 
     pub async fn listing(&self, source: Source) -> Result<Arc<Listing>, Failure> {
@@ -136,8 +148,10 @@ impl Asker<'_> {
                 |reports| Failure { question: format!("list the objects of type {}", self.type_name), reports };
             let Some(listed) = answer.map_err(failure)?.0 else { continue };
             listing.index.push(listed.resource.as_ref());
-            let target = ImportTarget::Identity(listed.identity);
-            listing.entries.push(Entry { target, display_name: listed.display_name, object: OnceCell::new() });
+            let Listed { identity, display_name, resource } = listed;
+            let listed = resource.map(|value| Object { identity: Some(identity.clone()), ..Object::new(value) });
+            let target = ImportTarget::Identity(identity);
+            listing.entries.push(Entry { target, display_name, listed, object: OnceCell::new() });
         }
         Ok(listing)
     }
@@ -149,7 +163,12 @@ impl Asker<'_> {
             targets.iter().zip(objects).filter_map(|(target, object)| Some((target.clone(), object?)))
         {
             listing.index.push(Some(&object.value));
-            listing.entries.push(Entry { target, display_name: String::new(), object: Ok(Some(object)).into() });
+            listing.entries.push(Entry {
+                target,
+                display_name: String::new(),
+                listed: None,
+                object: Ok(Some(object)).into(),
+            });
         }
         Ok(listing)
     }

@@ -8,6 +8,7 @@
 
 mod agreement;
 mod index;
+mod listed;
 mod listings;
 mod rule;
 mod search;
@@ -83,16 +84,6 @@ impl Rules {
             Err(Stop::NotYet) => Naming::NotYet,
             Err(Stop::Unnameable(hint)) => Naming::Unnameable(hint),
         }
-    }
-
-    /// The type for each of whose objects this one is listed, where the names of the list's arguments do not tell.
-    pub fn listed_under(&self, type_name: &str) -> Option<&str> {
-        self.of(type_name).into_iter().find_map(|rule| rule.listed_under.as_deref())
-    }
-
-    /// Whether discovery leaves a type out unless it is asked for by its full name.
-    pub fn is_on_request(&self, type_name: &str) -> bool {
-        self.of(type_name).iter().any(|rule| rule.on_request)
     }
 
     fn of<'a>(&'a self, type_name: &str) -> Vec<&'a Rule> {

@@ -29,6 +29,9 @@ const RULE: BodySchema = BodySchema {
         "built_in",
         "listed_under",
         "on_request",
+        "same_as",
+        "inline_in",
+        "import_as",
     ],
     blocks: &[("data", &["type", "name"])],
 };
@@ -44,6 +47,7 @@ const BUILT_IN: &[(&str, &str)] = files![
     "aws/built_in",
     "aws/common",
     "aws/compute",
+    "aws/listed",
     "aws/messaging",
     "aws/network",
     "aws/storage",
@@ -71,6 +75,9 @@ pub(super) struct Rule {
     pub built_in: Option<Expr>,
     pub listed_under: Option<String>,
     pub on_request: bool,
+    pub same_as: Option<Expr>,
+    pub inline_in: Vec<String>,
+    pub import_as: Option<Expr>,
     pub data: Vec<Block>,
 }
 
@@ -154,6 +161,9 @@ impl Fields<'_> {
             built_in: self.expression("built_in", &["self", "data"]),
             listed_under: self.constant("listed_under", "a string", text),
             on_request: self.constant("on_request", "true or false", Value::as_bool).unwrap_or(false),
+            same_as: self.expression("same_as", &["self"]),
+            inline_in: self.constant("inline_in", names, texts).unwrap_or_default(),
+            import_as: self.expression("import_as", &["self"]),
             data: self.content.blocks,
         }
     }

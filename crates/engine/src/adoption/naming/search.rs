@@ -5,15 +5,14 @@ use std::time::Instant;
 
 use regex::Regex;
 use terrane_provider::{ChangeRequest, Ignore, ImportTarget, Object, ProviderReader, plan_change};
-use terrane_syntax::Diagnostics;
 use terrane_value::{Step, Type, Value};
 
 use super::agreement::includes;
 use super::index::{Term, terms};
+use super::listed::is_built_in;
 use super::listings::{Asker, Entry, Failure, Source, describe};
-use super::rule::Rule;
 use super::subject::Wanted;
-use super::way::{Clause, Stop, Way, holds};
+use super::way::{Clause, Stop, Way};
 use super::{Listings, Rules, Search, Subject};
 
 /// How providers say that a type cannot be imported, or not by an id of this form. Errors have no codes.
@@ -42,33 +41,6 @@ impl Rules {
         let search = Searcher { wanted: &wanted, asker, is_owned }.run().await.unwrap_or_else(Search::from);
         conceal(search, &wanted.secrets())
     }
-
-    /// Whether an object came with the cloud or with its parent, and was made by nobody.
-    pub async fn is_built_in(
-        &self,
-        provider: &dyn ProviderReader,
-        type_name: &str,
-        object: &Value,
-        listings: &Listings,
-        not_before: Instant,
-    ) -> Result<bool, Diagnostics> {
-        let asker = Asker { provider, listings, not_before, type_name, meta: None };
-        match is_built_in(&self.of(type_name), &asker, object).await {
-            Err(Stop::Failed(diagnostics)) => Err(diagnostics),
-            verdict => Ok(matches!(verdict, Ok(true))),
-        }
-    }
-}
-
-async fn is_built_in(rules: &[&Rule], asker: &Asker<'_>, object: &Value) -> Result<bool, Stop> {
-    for &rule in rules {
-        let Some(expr) = &rule.built_in else { continue };
-        let clause = Clause { rule, expr };
-        if holds(rule, object)? {
-            return Ok(clause.convert(&asker.evaluate(clause, object).await?, &Type::Bool)?.as_bool() == Some(true));
-        }
-    }
-    Ok(false)
 }
 
 struct Searcher<'a> {

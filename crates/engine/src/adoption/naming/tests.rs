@@ -138,6 +138,17 @@ async fn a_nameless_object_must_be_marked_free_alone_and_in_agreement() {
 }
 
 #[tokio::test]
+async fn a_listed_object_that_cannot_be_imported_is_read() {
+    let lab = Lab::new().await;
+    let id = lab.add(NETWORK, r#"{ tags = { Name = "a" } }"#);
+    lab.cloud.fail(CallKind::Import, &id, Fault::Error("cannot parse".into()));
+    assert_eq!(lab.search(NETWORK, r#"{ tags = { Name = "a" } }"#).await, "found id=net-1");
+    lab.cloud.fail(CallKind::Read, &id, Fault::Error("denied".into()));
+    let lab = Lab { listings: Listings::default(), ..lab };
+    assert!(lab.search(NETWORK, r#"{ tags = { Name = "a" } }"#).await.starts_with("failed"));
+}
+
+#[tokio::test]
 async fn what_is_ignored_neither_disagrees_nor_marks() {
     let mut lab = Lab::new().await;
     lab.add(NETWORK, r#"{ size = 1, tags = { Name = "a" } }"#);

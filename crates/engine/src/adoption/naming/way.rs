@@ -61,13 +61,10 @@ pub(super) fn holds(rule: &Rule, arguments: &Value) -> Result<bool, Stop> {
 
 impl<'a> Wanted<'a> {
     pub fn way(&self) -> Result<Way<'a>, Stop> {
-        if let Some(way) = self.by_rule(true)? {
-            return Ok(way);
-        }
         if let Some(identity) = self.identity()? {
             return Ok(Way::Direct { target: ImportTarget::Identity(identity), by_name: false });
         }
-        if let Some(way) = self.by_rule(false)? {
+        if let Some(way) = self.by_rule()? {
             return Ok(way);
         }
         if let Some(way) = self.by_choice()? {
@@ -78,13 +75,17 @@ impl<'a> Wanted<'a> {
 
     fn identity(&self) -> Result<Option<Value>, Stop> {
         let Some(identity) = &self.schema.identity else { return Ok(None) };
+        for rule in self.rules.iter().filter(|rule| rule.overrides_identity) {
+            if holds(rule, &self.given)? {
+                return Ok(None);
+            }
+        }
         let value = fill(&identity.block, |name, _| self.argument(name));
         value.map(|value| if value.is_wholly_known() { Ok(value) } else { Err(Stop::NotYet) }).transpose()
     }
 
-    fn by_rule(&self, overriding: bool) -> Result<Option<Way<'a>>, Stop> {
-        let found = self.first(|rule| rule.id.as_ref().filter(|_| rule.overrides_identity == overriding))?;
-        let Some((clause, value)) = found else { return Ok(None) };
+    fn by_rule(&self) -> Result<Option<Way<'a>>, Stop> {
+        let Some((clause, value)) = self.first(|rule| rule.id.as_ref())? else { return Ok(None) };
         if rule::reads_data(clause.expr) {
             return Ok(Some(Way::Computed(clause)));
         }

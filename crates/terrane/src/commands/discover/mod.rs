@@ -80,7 +80,14 @@ pub async fn visiting<T>(
     work: impl AsyncFnOnce(&Site<'_>) -> Result<T, Diagnostics>,
 ) -> Result<T, Diagnostics> {
     let inspector = session.engine.inspect(state).await;
-    let site = Site { config: &session.config, state, engine: &session.engine, inspector: &inspector, parallelism };
+    let site = Site {
+        config: &session.config,
+        state,
+        engine: &session.engine,
+        inspector: &inspector,
+        rules: &session.naming_rules,
+        parallelism,
+    };
     let mut diagnostics = Diagnostics::new();
     let outcome = diagnostics.collect(work(&site).await);
     diagnostics.extend(inspector.close().await);
@@ -105,13 +112,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
                 ui.note(message);
             }
         };
-        let options = Options {
-            types,
-            rules: &session.naming_rules,
-            built_in: include_built_in,
-            patience: list_timeout,
-            progress,
-        };
+        let options = Options { types, built_in: include_built_in, patience: list_timeout, progress };
         let Inventory { found, built_in, warnings } = inventory::take(site, &options).await?;
         bar.finish_and_clear();
         ui.diagnostics(warnings);

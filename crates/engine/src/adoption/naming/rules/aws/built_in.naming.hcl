@@ -129,3 +129,14 @@ rule {
   types    = ["aws_sns_topic_policy"]
   built_in = try([for statement in jsondecode(self.policy).Statement : statement.Sid] == ["__default_statement_ID"], false)
 }
+
+rule {
+  types    = ["aws_api_gateway_resource"]
+  built_in = self.path == "/"
+}
+
+# Services that imitate S3 answer this list with their ordinary buckets.
+rule {
+  types    = ["aws_s3_directory_bucket"]
+  built_in = !endswith(self.bucket, "--x-s3")
+}

@@ -98,3 +98,11 @@ rule {
   types = ["aws_sesv2_email_identity"]
   id    = self.email_identity
 }
+
+# The provider imports by no other kind of URL, but it lists the policies of all queues.
+rule {
+  types              = ["aws_sqs_queue_policy", "aws_sqs_queue_redrive_allow_policy", "aws_sqs_queue_redrive_policy"]
+  when               = !startswith(self.queue_url, "https://sqs.")
+  key                = ["queue_url"]
+  overrides_identity = true
+}

@@ -157,3 +157,10 @@ rule {
   types = ["aws_key_pair"]
   id    = self.key_name
 }
+
+# The provider takes `egress = false` in an identity for a missing value.
+rule {
+  types              = ["aws_network_acl_rule"]
+  id                 = "${self.network_acl_id}:${self.rule_number}:${self.protocol}:${self.egress}"
+  overrides_identity = true
+}

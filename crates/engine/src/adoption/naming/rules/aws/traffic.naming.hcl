@@ -64,6 +64,7 @@ rule {
     domain   = self.domain_name
     statuses = ["ISSUED", "PENDING_VALIDATION"]
   }
+  key = ["domain_name"]
   candidates       = [data.aws_acm_certificate.named.arn]
   not_found_errors = ["empty result", "no matching ACM Certificate"]
 }
