@@ -6,8 +6,8 @@ use std::time::{Duration, SystemTime};
 use async_trait::async_trait;
 use futures::StreamExt;
 use terrane_provider::{
-    Answer, Applied, ApplyRequest, Catalog, FunctionError, ImportTarget, Lease, ListRequest, Listing, MoveRequest,
-    Object, PlanRequest, Planned, ProviderReader, ProviderSchema, ProviderWriter, Reports, Schema, Stored,
+    Answer, Catalog, FunctionError, ImportTarget, Lease, ListRequest, Listing, MoveRequest, Object, PlanRequest,
+    Planned, ProviderReader, ProviderSchema, Reports, Schema, Stored,
 };
 use terrane_value::{Type, Value};
 
@@ -17,6 +17,7 @@ use crate::protocol::{self, Method};
 use crate::{reports, wire};
 
 mod listing;
+mod writing;
 
 const CAPABILITIES: Option<wire::ClientCapabilities> =
     Some(wire::ClientCapabilities { write_only_attributes_allowed: true });
@@ -75,20 +76,6 @@ impl Client {
     ) -> Result<wire::ConfigRequest, Reports> {
         let config = self.codec().encode(config, schema_in(catalog, type_name)?.ty())?;
         Ok(wire::ConfigRequest { type_name: type_name.into(), config, capabilities: CAPABILITIES })
-    }
-
-    fn apply_request(&self, request: ApplyRequest<'_>) -> Result<(wire::ApplyRequest, &Schema), Reports> {
-        let (schema, codec) = (self.resource(request.type_name)?, self.codec());
-        let request = wire::ApplyRequest {
-            type_name: request.type_name.into(),
-            prior: codec.encode(request.prior, schema.ty())?,
-            planned: codec.encode(&request.planned.value, schema.ty())?,
-            config: codec.encode(request.config, schema.ty())?,
-            private: request.planned.private.clone(),
-            meta: self.meta(request.meta)?,
-            identity: codec.encode_identity(request.planned.identity.as_ref(), schema)?,
-        };
-        Ok((request, schema))
     }
 }
 
@@ -298,35 +285,5 @@ impl ProviderReader for Client {
 
     async fn close(&self) {
         self.connection.close().await;
-    }
-}
-
-#[async_trait]
-impl ProviderWriter for Client {
-    async fn apply(&self, request: ApplyRequest<'_>) -> Applied {
-        let unsent = |reports| Applied::Answered { object: None, legacy: false, reports };
-        let (request, schema) = match self.apply_request(request) {
-            Ok(prepared) => prepared,
-            Err(reports) => return unsent(reports),
-        };
-        if self.connection.is_dead() {
-            return unsent(self.connection.explain(protocol::APPLY, &tonic::Status::unavailable("it is gone")).await);
-        }
-        let response: wire::ApplyResponse = match self.connection.call(protocol::APPLY, request).await {
-            Ok(response) => response,
-            Err(reports) => return Applied::Lost(reports),
-        };
-        let mut reports = reports::from_wire(response.diagnostics);
-        let mut object = match self.codec().decode_object(schema, response.state, None, &response.private) {
-            Ok(object) => object,
-            Err(fault) => return Applied::Lost(reports.into_iter().chain(fault).collect()),
-        };
-        // A bad identity must not cost us the object.
-        match self.codec().decode_identity(response.identity, schema) {
-            Ok(identity) => object.identity = identity,
-            Err(fault) => reports.extend(fault),
-        }
-        let object = Some(object).filter(|object| !object.value.is_null());
-        Applied::Answered { object, legacy: response.legacy_type_system, reports }
     }
 }

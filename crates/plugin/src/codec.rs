@@ -78,7 +78,38 @@ impl Codec<'_> {
     }
 
     pub(crate) fn fault(self, what: &str, detail: String) -> Reports {
-        Reports::error(format!("provider {} gave {what}", self.0), detail)
-            .help("this is a fault in the provider: tell its authors, or try another version")
+        Reports::fault(self.0, what, detail)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CODEC: Codec<'_> = Codec("acme/thing");
+
+    fn value(msgpack: &'static [u8], json: &'static str) -> Option<wire::DynamicValue> {
+        Some(wire::DynamicValue { msgpack: msgpack.into(), json: json.into() })
+    }
+
+    #[test]
+    fn an_answer_may_be_msgpack_or_json_or_absent() {
+        let decoded = [value(b"\x07", ""), value(b"", "7"), None].map(|wire| CODEC.decode(wire, &Type::Number));
+        assert_eq!(decoded, [Value::int(7), Value::int(7), Value::null(Type::Number)].map(Ok));
+    }
+
+    #[test]
+    fn a_wrong_answer_names_the_provider() {
+        let deferred = CODEC.answer(Vec::new(), Some(wire::Empty {}), || Ok(())).unwrap_err();
+        let unfit = [value(b"\x90", ""), value(b"\xcd", ""), value(b"", "{")];
+        let unfit = unfit.map(|wire| CODEC.decode(wire, &Type::Number).unwrap_err());
+        assert!(unfit.iter().chain([&deferred]).all(|reports| reports.to_string().contains("acme/thing")));
+    }
+
+    #[test]
+    fn a_diagnostic_of_no_known_severity_is_an_error() {
+        let diagnostic = |severity| vec![wire::Diagnostic { severity, ..Default::default() }];
+        let passes = [0, 1, 2, 9].map(|severity| CODEC.answer(diagnostic(severity), None, || Ok(())).is_ok());
+        assert_eq!(passes, [false, false, true, false]);
     }
 }

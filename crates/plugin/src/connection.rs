@@ -23,7 +23,7 @@ use crate::protocol::{self, Method, Protocol};
 use crate::{Package, wire};
 
 /// What providers accept, too.
-const LARGEST_MESSAGE: usize = 256 << 20;
+const MAX_MESSAGE_BYTES: usize = 256 << 20;
 const TIME_TO_START: Duration = Duration::from_secs(120);
 const TIME_TO_END: Duration = Duration::from_secs(2);
 /// A socket's whole path must fit about a hundred bytes.
@@ -57,7 +57,7 @@ impl Connection {
     > {
         let mut sender = self.sender.clone();
         let service = tower::service_fn(move |request| sender.send_request(request));
-        Grpc::with_origin(service, Uri::from_static("http://provider")).max_decoding_message_size(LARGEST_MESSAGE)
+        Grpc::with_origin(service, Uri::from_static("http://provider")).max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 
     pub(crate) async fn try_call<Q, A>(&self, method: Method, request: Q) -> Result<A, Status>
@@ -128,7 +128,7 @@ impl Connection {
         Reports::error(format!("provider {name} failed in {method}"), status.message())
     }
 
-    pub(crate) async fn death(&self) -> Option<Reports> {
+    async fn death(&self) -> Option<Reports> {
         let obituary = self.process.obituary().await?;
         let reports = Reports::error(format!("provider {} died", self.name), format!("Its process {obituary}"));
         Some(reports.help("run the command again; if the provider keeps dying, tell its authors"))

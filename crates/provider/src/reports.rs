@@ -50,6 +50,12 @@ impl Reports {
         Self(vec![Report::new(Severity::Error, summary, detail)])
     }
 
+    /// A provider broke the protocol. `what` is the thing that it gave, such as "an invalid plan".
+    pub fn fault(provider: &str, what: &str, detail: impl Into<String>) -> Self {
+        Self::error(format!("provider {provider} gave {what}"), detail)
+            .help("this is a fault in the provider: tell its authors, or try another version")
+    }
+
     pub fn no_such_type(type_name: &str) -> Self {
         Self::error(format!("the provider has no type `{type_name}` of this kind"), "")
     }

@@ -10,12 +10,18 @@ use super::dynamic::{Dynamic, made_kind};
 use crate::{Attribute, Block, Member, Nested, Nesting};
 
 /// Dynamic blocks inside one another multiply.
-const MOST_BLOCKS: usize = 200_000;
+const MAX_BLOCKS: usize = 200_000;
+/// No provider accepts a larger request.
+const MAX_BODY_BYTES: usize = 256 << 20;
 
 /// The result keeps its marks. Every error in the body is reported.
 pub fn decode(body: &Body, schema: &Block, scope: &Scope) -> Result<Value, Diagnostics> {
     let mut decoder = Decoder { diagnostics: Diagnostics::new(), blocks_made: 0 };
     let value = decoder.object(body, schema, Context { scope: Some(scope), marks: Marks::NONE });
+    if value.weight() > MAX_BODY_BYTES {
+        let summary = format!("this block's values take more than the limit of {} MiB", MAX_BODY_BYTES >> 20);
+        decoder.diagnostics.push(Diagnostic::error(summary).at(body.anchor()).help("pass large content as a file"));
+    }
     // Each block that a dynamic one makes repeats its mistakes.
     decoder.diagnostics.sort();
     decoder.diagnostics.into_result(value)
@@ -118,9 +124,9 @@ impl Decoder {
         let mut items = Vec::new();
         self.blocks_made += collection.children().len();
         for (index, element) in collection.children().iter().enumerate() {
-            if self.blocks_made > MOST_BLOCKS {
+            if self.blocks_made > MAX_BLOCKS {
                 let error =
-                    Diagnostic::error(format!("dynamic blocks make more than the limit of {MOST_BLOCKS} blocks"));
+                    Diagnostic::error(format!("dynamic blocks make more than the limit of {MAX_BLOCKS} blocks"));
                 return Err(error.at(header).help("split the resource, or shorten its `for_each`").into());
             }
             let key = match collection.step(index) {

@@ -19,12 +19,10 @@ fn resource_schema<'a>(provider: &'a dyn ProviderReader, type_name: &str) -> Res
     provider.schema().resources.get(type_name).ok_or_else(|| Reports::no_such_type(type_name))
 }
 
-/// An error for each violation. `what` is the thing that the provider gave, such as "an invalid plan".
+/// An error for each violation.
 fn blame(provider: &dyn ProviderReader, what: &str, violations: impl IntoIterator<Item = Violation>) -> Reports {
     let report = |violation: Violation| {
-        Reports::error(format!("provider {} gave {what}", provider.name()), format!("In it, {violation}."))
-            .help("this is a fault in the provider: tell its authors, or try another version")
-            .about(&violation.path)
+        Reports::fault(provider.name(), what, format!("In it, {violation}.")).about(&violation.path)
     };
     violations.into_iter().flat_map(report).collect()
 }

@@ -1,6 +1,6 @@
 //! Attributes that are never shown, and those that are never stored. Values here may carry marks.
 
-use terrane_value::{Marks, Path, Step, Value};
+use terrane_value::{Marks, Step, Value};
 
 use super::map_attributes;
 use crate::{Block, Reports};
@@ -10,11 +10,6 @@ pub fn mark_sensitive(block: &Block, value: &Value) -> Value {
     map_attributes(block, value, Block::has_sensitive, &|attribute, value| {
         attribute.sensitive.then(|| value.clone().mark(Marks::SENSITIVE))
     })
-}
-
-/// Where [`mark_sensitive`] puts its marks.
-pub fn sensitive_paths(block: &Block, value: &Value) -> Vec<Path> {
-    mark_sensitive(block, &value.unmarked()).marked_paths().into_iter().map(|(path, _)| path).collect()
 }
 
 /// The value as it may be stored. A sensitive mark stays on the null.

@@ -1,4 +1,4 @@
-use terrane_provider::rules::{check_ephemeral, mark_sensitive, null_write_only, sensitive_paths};
+use terrane_provider::rules::{check_ephemeral, mark_sensitive, null_write_only};
 use terrane_provider::{Reports, check_reference, traversals};
 use terrane_syntax::parse_traversal;
 
@@ -97,6 +97,14 @@ fn dynamic_blocks_that_multiply_past_the_limit_are_refused() {
 }
 
 #[test]
+fn a_body_that_is_small_in_memory_but_too_large_to_send_is_refused() {
+    let scope = scope().with("megabyte", "x".repeat(1 << 20).into());
+    let copies = |count| decode(&body(&format!("any = [for i in range({count}) : megabyte]")), &schema(), &scope);
+    assert!(copies(200).is_ok());
+    assert!(copies(300).unwrap_err().to_string().contains("256 MiB"));
+}
+
+#[test]
 fn references_leave_out_iterators_only_where_they_are_bound() {
     let text = r#"name = a; route {; to = b; }; dynamic "list" {; for_each = list.c; content {; port = "${list.value}${d}"; }; }"#;
     let found: Vec<_> = traversals(&body(text), &schema()).iter().map(|found| found.span().text().to_owned()).collect();
@@ -145,6 +153,6 @@ fn ephemeral_values_go_to_write_only_arguments_alone_and_are_not_kept() {
 #[test]
 fn sensitive_attributes_are_marked_at_any_depth_even_when_null() {
     let config = object("name = sensitive(1); list {}");
-    assert_eq!(sensitive_paths(&schema(), &config), [path("list.0.key")]);
-    assert_eq!(mark_sensitive(&schema(), &config).marked_paths().len(), 2);
+    let marked = ["list.0.key", "name"].map(|steps| (path(steps), Marks::SENSITIVE));
+    assert_eq!(mark_sensitive(&schema(), &config).marked_paths(), marked);
 }
