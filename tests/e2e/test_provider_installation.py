@@ -67,6 +67,12 @@ def test_public_providers_come_from_opentofus_registry_which_may_lack_a_key(ws, 
     ws.run("init").says("not signed")
 
 
+def test_a_stand_in_for_terraforms_registry_is_used_in_place_of_opentofus(ws, registry):
+    registry.publish("1.2.0")
+    ws.write(f'host "{TERRAFORM}" {{ services = {{ "providers.v1" = "https://{HOST}/v1/providers/" }} }}', "cli.tfrc")
+    assert f"{TERRAFORM}/acme/null" in lock(ws.write(needs("1.2.0").replace(SOURCE, "acme/null")).init())
+
+
 def test_a_subkey_may_sign_even_if_the_key_has_expired_since(ws, registry):
     long_ago = "--faked-system-time 20200101T000000!"
     registry.gpg(f"{long_ago} --quick-generate-key veteran ed25519 cert 1y")

@@ -76,6 +76,7 @@ impl CliConfig {
     fn decode(&mut self, item: &Item) -> Result<bool, Mistake> {
         match item.name.as_str() {
             "provider_installation" => self.decode_installation(item)?,
+            "plugin_cache_dir" if item.text()?.is_empty() => {}
             "plugin_cache_dir" => {
                 let lookup = |name: &str| Some(self.environment.get(name).unwrap_or_default());
                 let expanded = shellexpand::env_with_context_no_errors(item.text()?, lookup);

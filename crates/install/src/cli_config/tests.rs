@@ -84,6 +84,11 @@ async fn a_token_belongs_to_one_host_and_a_variable_wins() {
 }
 
 #[test]
+fn an_empty_cache_folder_means_none() {
+    assert_eq!(load(&[(".tofurc", "plugin_cache_dir = \"\"")], &[]).0.plugin_cache, None);
+}
+
+#[test]
 fn a_mistake_is_placed_without_quoting_the_file_and_stops_installation() {
     let mistakes = [
         ("\ncredentials \"a.test\" { token = “secret” }", ":2: expected a value"),

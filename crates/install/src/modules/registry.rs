@@ -2,7 +2,6 @@
 
 use semver::Version;
 use serde::Deserialize;
-use terrane_address::OPENTOFU_REGISTRY;
 use terrane_config::{VersionConstraints, parse_version};
 
 use super::fetch::pointed_to;
@@ -37,7 +36,7 @@ pub(super) async fn locate(
     module: &RegistryModule,
     constraints: &VersionConstraints,
 ) -> Outcome<(Version, Remote, String)> {
-    let host = module.host.as_deref().unwrap_or(OPENTOFU_REGISTRY);
+    let host = module.host.as_deref().unwrap_or(network.public_registry());
     let service = network.service(host, "modules.v1").await?;
     let get = async |what: &str, segments: &[&str]| -> Outcome<Page> {
         let path: Vec<_> = module.names.iter().map(String::as_str).chain(segments.iter().copied()).collect();

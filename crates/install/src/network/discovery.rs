@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use terrane_address::{OPENTOFU_REGISTRY, TERRAFORM_REGISTRY};
 use url::Url;
 
 use super::{Authorization, Network, Page, below};
@@ -25,6 +26,12 @@ impl Service<'_> {
 }
 
 impl Network<'_> {
+    /// OpenTofu's, unless a `host` block gives a stand-in for Terraform's alone: that is where the user wants to go.
+    pub fn public_registry(&self) -> &'static str {
+        let is_configured = |host: &&str| self.config.services.contains_key(*host);
+        [OPENTOFU_REGISTRY, TERRAFORM_REGISTRY].into_iter().find(is_configured).unwrap_or(OPENTOFU_REGISTRY)
+    }
+
     /// The service with an id such as `providers.v1`.
     pub async fn service(&self, host: &str, id: &str) -> Outcome<Service<'_>> {
         let services = self.hosts.get(host, self.discover(host)).await?;

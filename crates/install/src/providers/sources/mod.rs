@@ -8,7 +8,7 @@ mod signature;
 use std::path::PathBuf;
 
 use semver::Version;
-use terrane_address::{OPENTOFU_REGISTRY, ProviderSource};
+use terrane_address::ProviderSource;
 use terrane_config::{VersionConstraints, parse_version};
 use url::Url;
 
@@ -86,7 +86,7 @@ impl<'a> Sources<'a> {
                 break;
             }
             let origins = match method.location {
-                Location::Direct if provider.is_public() => vec![provider.with_host(OPENTOFU_REGISTRY)],
+                Location::Direct if provider.is_public() => vec![provider.with_host(self.network.public_registry())],
                 _ => spellings(provider, Some(host)),
             };
             searched.push(match &method.location {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use terrane_address::ProviderSource;
+use terrane_address::{OPENTOFU_REGISTRY, ProviderSource};
 
 use super::{Offer, Release, signature};
 use crate::error::{Failure, Outcome};
@@ -89,7 +89,7 @@ pub(super) async fn offer(
         )?),
         // OpenTofu's registry lacks the keys of some publishers, and its own client goes on without them.
         _ if keys.is_empty()
-            && release.origin.is_public()
+            && release.origin.host() == OPENTOFU_REGISTRY
             && environment.get("OPENTOFU_ENFORCE_GPG_VALIDATION") != Some("true") =>
         {
             Trust::Checksum
