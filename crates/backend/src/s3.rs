@@ -21,6 +21,8 @@ use self::table::Table;
 use crate::transport::explain;
 use crate::{Driver, Settings, Workspace};
 
+const DEFAULT_PREFIX: &str = "env:/";
+
 pub(crate) struct S3 {
     bucket: Bucket,
     table: Option<Table>,
@@ -46,7 +48,7 @@ impl S3 {
             }
             Some(prefix) => format!("{prefix}/"),
             None if settings.has("workspace_key_prefix") => String::new(),
-            None => "env:/".to_owned(),
+            None => DEFAULT_PREFIX.to_owned(),
         };
         let clients = Clients::new(settings).await?;
         Ok(Self {
@@ -78,7 +80,11 @@ impl Driver for S3 {
 
     async fn workspaces(&self) -> Result<Vec<String>, StateError> {
         let action = || format!("list the workspaces in s3://{}/{}", self.bucket.name, self.prefix);
-        let keys = self.bucket.list(&self.prefix).await.map_err(|reason| StateError::failed(action(), reason))?;
+        let keys = match self.bucket.list(&self.prefix).await {
+            // Teams without workspaces often have leave for their one key alone, and the peers allow for that.
+            Err(reason) if self.prefix == DEFAULT_PREFIX && reason.starts_with("AccessDenied:") => Vec::new(),
+            keys => keys.map_err(|reason| StateError::failed(action(), reason))?,
+        };
         let parts = keys.iter().filter_map(|key| key.strip_prefix(&self.prefix)?.split_once('/'));
         Ok(parts.filter(|(_, key)| *key == self.key).map(|(name, _)| name.to_owned()).collect())
     }

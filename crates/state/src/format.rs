@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 use terrane_address::{AbsProviderConfig, AbsResourceInstance, ConfigResource, ModuleInstance, Resource, ResourceMode};
 
-use self::object::{ObjectEntry, parse_dependencies};
+use self::object::{Dependencies, ObjectEntry, parse_dependencies};
 use crate::model::are_siblings;
 use crate::{CheckResult, Instance, Output, RawJson, State, raw_json};
 
@@ -43,7 +43,7 @@ impl From<serde_json::Error> for FormatError {
         let message = error.to_string();
         // What serde says before this quotes the value that it found.
         Self::Damaged(match message.rsplit_once(", expected ") {
-            Some((_, expected)) if error.is_data() => format!("expected {expected}"),
+            Some((_, expected)) if error.is_data() => format!("expected {}", expected.replace("u64", "a whole number")),
             _ => message,
         })
     }
@@ -211,7 +211,7 @@ impl<D> ResourceEntry<D> {
     }
 }
 
-fn resource_entry<'a>(siblings: &[(&'a AbsResourceInstance, &'a Instance)]) -> ResourceEntry<&'a [ConfigResource]> {
+fn resource_entry<'a>(siblings: &[(&'a AbsResourceInstance, &'a Instance)]) -> ResourceEntry<Dependencies<'a>> {
     let (first, instance) = siblings[0];
     let objects = siblings.iter().flat_map(|&(address, instance)| {
         instance.objects().map(move |(deposed, object)| ObjectEntry::new(&address.key, deposed, object))

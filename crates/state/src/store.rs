@@ -70,7 +70,7 @@ impl LockInfo {
     }
 
     pub fn decode(bytes: &[u8]) -> Option<Box<Self>> {
-        serde_json::from_slice(bytes).ok().filter(|info: &Box<Self>| !info.id.is_empty())
+        serde_json::from_slice(bytes).ok().filter(|info: &Self| !info.id.is_empty()).map(Box::new)
     }
 }
 

@@ -264,9 +264,11 @@ impl StateWriter {
     async fn end_run(&self, session: &mut Session) -> Result<(), StateError> {
         let Some(saver) = session.saver.take() else { return Ok(()) };
         saver.stop().await;
-        let saved = self.shared.save_persistently().await;
         // Waits for the queue to drain. Its failures went to those who were waiting for them.
         let _ = self.shared.commit(|_| None).await;
+        // On a disk that is nearly full, the state needs that room. If it stays taken, the save says so.
+        let _ = self.shared.journal.lock().as_mut().map(JournalFile::trim);
+        let saved = self.shared.save_persistently().await;
         let file = self.shared.journal.lock().take().expect("a run has a journal");
         session.has_leftover = true;
         let storage = &self.shared.storage;

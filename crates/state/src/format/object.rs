@@ -1,6 +1,6 @@
 //! An entry of a resource's `instances`. Journals and plans hold objects in the same form.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Not;
 use std::sync::Arc;
 
@@ -41,7 +41,16 @@ pub(super) struct ObjectEntry<D> {
     create_before_destroy: bool,
 }
 
-impl<'a> ObjectEntry<&'a [ConfigResource]> {
+/// Dependencies to write. The peers sort them as text.
+pub(super) struct Dependencies<'a>(&'a [ConfigResource]);
+
+impl Serialize for Dependencies<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.iter().map(ToString::to_string).collect::<BTreeSet<_>>())
+    }
+}
+
+impl<'a> ObjectEntry<Dependencies<'a>> {
     pub fn new(key: &InstanceKey, deposed: Option<&DeposedKey>, object: &'a StoredObject) -> Self {
         let (attributes, attributes_flat) = match &object.attributes {
             Attributes::Json(json) => (Some(json.clone()), None),
@@ -63,7 +72,7 @@ impl<'a> ObjectEntry<&'a [ConfigResource]> {
             identity_schema_version: object.identity_schema_version,
             identity: object.identity.clone(),
             private: (!object.private.is_empty()).then(|| BASE64_STANDARD.encode(&object.private)),
-            dependencies: Some(&*object.dependencies).filter(|dependencies| !dependencies.is_empty()),
+            dependencies: (!object.dependencies.is_empty()).then_some(Dependencies(&object.dependencies)),
             create_before_destroy: object.create_before_destroy,
         }
     }
@@ -103,10 +112,10 @@ impl ObjectEntry<RawJson> {
     }
 }
 
-/// Old states name dependencies with instance keys, which count for nothing.
+/// In the order of addresses. Old states name dependencies with instance keys, which count for nothing.
 pub(super) fn parse_dependencies(list: &RawJson) -> Option<Arc<[ConfigResource]>> {
     let addresses: Vec<AbsResourceInstance> = serde_json::from_str(list.as_str()).ok()?;
-    Some(addresses.iter().map(AbsResourceInstance::config).collect())
+    Some(addresses.iter().map(AbsResourceInstance::config).collect::<BTreeSet<_>>().into_iter().collect())
 }
 
 impl Serialize for StoredObject {

@@ -36,7 +36,7 @@ impl JournalFile {
     /// Goes on after the first `length` bytes. A killed run may have left them unsynced.
     pub fn resume(&mut self, length: u64) -> io::Result<()> {
         self.length = length;
-        self.file.truncate(length)?;
+        self.trim()?;
         self.file.sync()
     }
 
@@ -52,6 +52,12 @@ impl JournalFile {
             self.reserved = needed;
         }
         Ok(())
+    }
+
+    /// Gives back the room that was claimed and not used.
+    pub fn trim(&mut self) -> io::Result<()> {
+        self.reserved = 0;
+        self.file.truncate(self.length)
     }
 
     /// Adds a line and syncs it. After a failure the file must not be appended to again.

@@ -22,6 +22,7 @@ fn every_part_of_an_object_is_understood() {
         (object.id().as_deref(), &object.private[..], object.dependencies.len()),
         (Some("i-2"), &b"null"[..], 2)
     );
+    assert!(object.dependencies.is_sorted());
     assert_eq!(object.sensitive_paths[0].0, [Step::attr("keys"), Step::Index(1)]);
     assert_eq!(object.sensitive_paths[1].0, [Step::attr("tags"), Step::key("k")]);
     assert_eq!(state.instance(&address(WEB)).unwrap().deposed.len(), 1);

@@ -52,7 +52,9 @@ impl Queue {
                 _ => false,
             };
         }
-        (self.in_flight.len() + batch.len()) as u64 * ROOM_FOR_A_RESULT.max(2 * self.largest_result)
+        // All of the batch's intents together take less than one result.
+        let results = self.in_flight.len() + batch.iter().filter(|request| !request.is_intent()).count() + 1;
+        results as u64 * ROOM_FOR_A_RESULT.max(2 * self.largest_result)
     }
 }
 

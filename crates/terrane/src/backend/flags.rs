@@ -24,13 +24,7 @@ pub struct LockArguments {
 }
 
 impl LockArguments {
-    /// The writer must be closed, on every path.
-    pub async fn open(
-        &self,
-        context: &Context,
-        storage: &Storage,
-        operation: &str,
-    ) -> Result<StateWriter, Diagnostics> {
+    async fn open(&self, context: &Context, storage: &Storage, operation: &str) -> Result<StateWriter, Diagnostics> {
         let request = self.lock.then(|| {
             let (user, system) = (setting("USER").unwrap_or_default(), rustix::system::uname());
             let info = LockInfo::new(operation, format!("{user}@{}", system.nodename().to_string_lossy()));

@@ -62,7 +62,7 @@ pub async fn initialise(
             context.ui.success(format!("The state is now kept in the {} backend.", backend.kind()));
         }
     }
-    if wanted.is_some() { check_workspace(context, &backend).await } else { Ok(()) }
+    check_workspace(context, &backend).await
 }
 
 /// The block with `-backend-config` added. Without that flag, what it added last time holds while the block is the same.
@@ -89,18 +89,18 @@ fn wanted_settings(
     Ok(Some(settings))
 }
 
-/// A mistyped name would otherwise give a plan that creates everything again.
+/// A mistyped name gives a plan that creates everything again.
 async fn check_workspace(context: &Context, backend: &Backend) -> Result<(), Diagnostics> {
     let selected = record::selected_workspace(context)?;
-    if selected.is_default() {
-        return Ok(());
+    // Leave to use one workspace does not always come with leave to list them.
+    if !selected.is_default()
+        && let Ok(existing) = backend.workspaces().await
+        && !existing.contains(&selected)
+    {
+        let warning = Diagnostic::warning(format!("the selected workspace \"{selected}\" does not exist yet"))
+            .detail("It starts with an empty state.")
+            .suggest(&selected, existing.iter().map(|name| &**name));
+        context.ui.diagnostics(warning);
     }
-    let existing = backend.workspaces().await?;
-    if existing.contains(&selected) {
-        return Ok(());
-    }
-    Err(Diagnostic::error(format!("the selected workspace \"{selected}\" does not exist in this backend"))
-        .help(format!("run `terrane workspace new {selected}`, or select another; then run `terrane init` again"))
-        .suggest(&selected, existing.iter().map(|name| &**name))
-        .into())
+    Ok(())
 }

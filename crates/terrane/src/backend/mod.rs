@@ -6,12 +6,12 @@ mod initialise;
 mod migrate;
 mod record;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use terrane_backend::{Backend, Kind, Settings, StoredSettings, Workspace};
 use terrane_config::Module;
-use terrane_state::{LocalPaths, State, StateWriter, Storage, SystemDisk};
+use terrane_state::{LocalPaths, State, Storage, SystemDisk};
 use terrane_syntax::{Diagnostic, Diagnostics};
 
 pub use self::flags::{LockArguments, StateFileArguments};
@@ -68,7 +68,11 @@ impl Selected {
     ) -> Result<Self, Diagnostics> {
         let backend = connect(context, &settings).await?;
         let storage = match backend.local_path(&workspace) {
-            Some(path) => local_storage(files.paths(path)),
+            Some(path) => {
+                let paths = files.paths(path);
+                context.ui.diagnostics(emptied(&paths.input).into_iter().collect::<Diagnostics>());
+                local_storage(paths)
+            }
             None => {
                 if let Some(flag) = files.first_given() {
                     let warning =
@@ -99,21 +103,10 @@ impl Selected {
     pub async fn read(&self, context: &Context) -> Result<Option<State>, Diagnostics> {
         read(context, &self.storage).await
     }
-
-    /// Locks the state and recovers it. The writer must be closed, on every path.
-    pub async fn open(
-        &self,
-        context: &Context,
-        lock: &LockArguments,
-        operation: &str,
-    ) -> Result<StateWriter, Diagnostics> {
-        context.ui.diagnostics(self.local_path().and_then(emptied).into_iter().collect::<Diagnostics>());
-        lock.open(context, &self.storage, operation).await
-    }
 }
 
 /// An empty file counts as no state, but it is also what a peer leaves when it is killed while writing.
-fn emptied(path: PathBuf) -> Option<Diagnostic> {
+fn emptied(path: &Path) -> Option<Diagnostic> {
     let backup = path.with_added_extension("backup");
     let is_emptied = path.metadata().ok()?.len() == 0 && backup.metadata().ok()?.len() > 0;
     is_emptied.then(|| {

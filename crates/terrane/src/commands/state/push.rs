@@ -33,6 +33,9 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
                 .into());
         }
         if pushed.lineage == stored.lineage {
+            if pushed.serial == stored.serial && stored.edits_to(&pushed).is_empty() {
+                return Ok(ExitCode::SUCCESS);
+            }
             // No serial may come to mean two states, or a stale saved plan would pass for fresh.
             pushed.serial = pushed.serial.max(stored.serial + 1);
         }
