@@ -1,6 +1,6 @@
 //! Values as text: as HCL source, and as `console` and `output` show them.
 
-use terrane_syntax::is_identifier;
+use terrane_syntax::{SourceFile, format, is_identifier};
 use terrane_value::{Entries, Type, Value, View, is_printable, write_quoted};
 
 /// A string as an HCL literal, with nothing in it that would be interpolated.
@@ -31,16 +31,28 @@ pub(crate) fn quote_briefly(text: &str) -> String {
 /// A value as formatted HCL source, whatever its marks. An unknown is written as `null`.
 pub fn to_hcl(value: &Value) -> String {
     let mut source = String::new();
-    write_hcl(&mut source, value, 0);
-    source
+    write_hcl(&mut source, value);
+    if !source.contains('\n') {
+        return source;
+    }
+    // The formatter takes a file, so the value is made an attribute of one.
+    const ATTRIBUTE: &str = "value = ";
+    lay_out(format!("{ATTRIBUTE}{source}\n"))[ATTRIBUTE.len()..].trim_end().to_owned()
 }
 
-fn new_line(text: &mut String, level: usize) {
-    text.push('\n');
-    text.extend(std::iter::repeat_n("  ", level));
+/// Entries whose keys are names, as a formatted file of attributes.
+pub(crate) fn to_attributes(entries: Entries) -> String {
+    let mut source = String::new();
+    write_entries(&mut source, entries, |_, name| name.to_owned());
+    lay_out(source)
 }
 
-fn write_hcl(source: &mut String, value: &Value, level: usize) {
+/// An infinity has no literal, so a source with one does not parse and stays as it is.
+fn lay_out(source: String) -> String {
+    format(&SourceFile::new("<value>", &*source)).unwrap_or(source)
+}
+
+fn write_hcl(source: &mut String, value: &Value) {
     match value.view() {
         View::Null | View::Unknown => source.push_str("null"),
         View::Bool(flag) => source.push_str(&flag.to_string()),
@@ -50,43 +62,27 @@ fn write_hcl(source: &mut String, value: &Value, level: usize) {
             source.push('[');
             for (index, item) in items.iter().enumerate() {
                 source.push_str(if index > 0 { ", " } else { "" });
-                write_hcl(source, item, level);
+                write_hcl(source, item);
             }
             source.push(']');
         }
         View::Map(entries) | View::Object(entries) if entries.is_empty() => source.push_str("{}"),
         View::Map(entries) | View::Object(entries) => {
-            source.push('{');
-            new_line(source, level + 1);
+            source.push_str("{\n");
             // As the first key, a bare `for` would start a loop.
-            let first = &entries.keys()[0];
-            let key = |name: &str| {
-                if is_identifier(name) && (name != "for" || **first != *name) { name.into() } else { quote(name) }
-            };
-            write_attributes(source, entries, level + 1, key);
-            new_line(source, level);
+            write_entries(source, entries, |index, name| {
+                if is_identifier(name) && (index, name) != (0, "for") { name.to_owned() } else { quote(name) }
+            });
             source.push('}');
         }
     }
 }
 
-/// One attribute a line, with the equals signs of neighbours aligned unless a value spans lines.
-pub(crate) fn write_attributes(source: &mut String, entries: Entries, level: usize, key: impl Fn(&str) -> String) {
-    let lines = entries.iter().map(|(name, item)| {
-        let mut text = String::new();
-        write_hcl(&mut text, item, level);
-        (key(name), text)
-    });
-    let lines: Vec<_> = lines.collect();
-    let width_of = |key: &str| unicode_segmentation::UnicodeSegmentation::graphemes(key, true).count();
-    for (group_index, group) in lines.chunk_by(|a, b| !a.1.contains('\n') && !b.1.contains('\n')).enumerate() {
-        let width = group.iter().map(|(key, _)| width_of(key)).max().unwrap_or(0);
-        for (index, (key, text)) in group.iter().enumerate() {
-            if group_index + index > 0 {
-                new_line(source, level);
-            }
-            source.extend([key, &" ".repeat(width - width_of(key)), " = ", text]);
-        }
+fn write_entries(source: &mut String, entries: Entries, key: fn(usize, &str) -> String) {
+    for (index, (name, item)) in entries.iter().enumerate() {
+        source.extend([&key(index, name), " = "]);
+        write_hcl(source, item);
+        source.push('\n');
     }
 }
 
@@ -97,13 +93,18 @@ pub fn to_console(value: &Value) -> String {
     text
 }
 
+fn new_line(text: &mut String, level: usize) {
+    text.push('\n');
+    text.extend(std::iter::repeat_n("  ", level));
+}
+
 fn write_console(text: &mut String, value: &Value, level: usize) {
     let (open, close) = match value.view() {
         View::Unknown => return text.push_str("(known after apply)"),
         _ if value.is_sensitive() => return text.push_str("(sensitive value)"),
         _ if value.is_marked() => return text.push_str("(ephemeral value)"),
         View::Null => return text.push_str(&console_null(value.ty())),
-        View::Bool(_) | View::Number(_) => return write_hcl(text, value, level),
+        View::Bool(_) | View::Number(_) => return write_hcl(text, value),
         View::String(string) if string.contains('\n') => return write_heredoc(text, string, level),
         View::String(string) => return write_quoted(text, string),
         View::Tuple(_) => ("[", "]"),

@@ -4,7 +4,7 @@ use terrane_syntax::{Diagnostics, SourceFile, is_identifier, parse_file};
 use terrane_value::{Type, Value, convert};
 
 use crate::limits::check_string;
-use crate::print::write_attributes;
+use crate::print::to_attributes;
 use crate::{CallError, evaluate_constant, to_hcl};
 
 /// An object as the text of a variables file.
@@ -18,9 +18,7 @@ pub fn encode_tfvars(value: &Value) -> Result<Value, CallError> {
         return Err(error.particulars(format!("{name:?} is not.")));
     }
     check_string(value.weight())?;
-    let mut source = String::new();
-    write_attributes(&mut source, entries, 0, str::to_owned);
-    Ok(Value::string(if entries.is_empty() { source } else { source + "\n" }))
+    Ok(to_attributes(entries).into())
 }
 
 /// The text of a variables file as an object.

@@ -21,6 +21,10 @@ fn a_variables_file_is_formatted_and_reads_back() {
     let text = "a    = 1\nlong = [true]\nnested = {\n  b     = \"\"\n  \"c d\" = {}\n}\nz = null\n";
     assert_eq!(encode_tfvars(&value).unwrap(), Value::string(text));
     assert_eq!(decode_tfvars(&Value::string(text)).unwrap(), value);
+    assert_eq!(
+        encode_expr(&run("[{ a = 1 }, { b = 2 }]").unwrap()).unwrap(),
+        "[{\n  a = 1\n  }, {\n  b = 2\n}]".into()
+    );
     assert!(encode_tfvars(&run(r#"{ "a b" = 1 }"#).unwrap()).is_err());
     assert!(decode_tfvars(&Value::string("a = b")).is_err());
     assert!(!encode_expr(&run("[local.later]").unwrap()).unwrap().is_known());
