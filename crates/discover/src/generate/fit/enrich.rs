@@ -10,6 +10,9 @@ use super::{Attempt, Fitter};
 /// Arguments that providers often fill in by themselves, and that people mostly set.
 const TELLING: [&str; 4] = ["name", "description", "protocol", "priority"];
 
+/// Blocks of the same kind.
+const TELLING_BLOCKS: [&str; 2] = ["attribute", "health_check"];
+
 impl Fitter<'_> {
     /// Adds what says which object this is, as far as that makes the verdict no worse.
     pub(super) async fn enrich(&mut self, plain: Attempt, refers: impl Fn(&str, &Value) -> bool) -> Attempt {
@@ -35,7 +38,9 @@ impl Fitter<'_> {
         let mut wide = narrow.clone();
         let fixed =
             self.fixed(&self.config(&plain.selection), top.iter().map(|(name, ..)| name.as_str()).collect()).await;
-        let in_written_block = |key: &str| key.split('.').next().is_some_and(|outer| narrow.writes(outer));
+        let in_written_block = |key: &str| {
+            key.split('.').next().is_some_and(|outer| narrow.writes(outer) || TELLING_BLOCKS.contains(&outer))
+        };
         let inner =
             nested.into_iter().map(|(key, _)| key).filter(|key| in_written_block(key) && !self.is_withheld(key));
         top.iter()
