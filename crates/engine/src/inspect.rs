@@ -38,8 +38,7 @@ pub struct UndeclaredImport {
 
 impl Inspector {
     pub(crate) async fn new(run: &Arc<Run>, state: &State) -> Self {
-        let defaults = run.config.provider_requirements().into_keys().map(AbsProviderConfig::default_for);
-        let graph = Arc::new(graph::compile(run, Key::all(&run.config).chain(defaults.map(Key::Provider))).await);
+        let graph = Arc::new(graph::compile(run, Key::all(&run.config).chain(Key::root_providers(&run.config))).await);
         let observing = Arc::new(Observing::of_state(&run.config, state, true));
         let settings = Settings { mode: Mode::Apply, timestamp: None, conditions: Conditions::Skipped };
         let reading = Walk::new(run, &graph, &Pool::reading(run), observing.clone(), settings);

@@ -29,7 +29,9 @@ pub async fn propose(
     let sound = prior.as_ref().filter(|prior| !prior.tainted);
     let planned = client.plan(sound.map(|prior| &prior.object), config, forced.is_some()).await?;
     let mut after = carry_marks(client.schema(), &planned.object.value, config);
-    if let Some(prior) = sound.filter(|_| !node.imports.is_empty()) {
+    if let Some(prior) =
+        sound.filter(|prior| !node.imports.is_empty() || prior.value().attr("id").is_some_and(Value::is_marked))
+    {
         after = mark_at(&after, &secret_name_paths(prior.value(), config, &after));
     }
     let replacement = match (node.config.lifecycle.keep_on_destroy, node.create_before_destroy) {
@@ -50,7 +52,7 @@ pub async fn propose(
     Ok(Proposal { prior, planned, after, action, reason })
 }
 
-/// An object imported by a sensitive id has marks where it repeats that id. They last as long as the import block.
+/// An object imported by a sensitive id has marks where it repeats that id, which no configuration would renew.
 fn secret_name_paths(before: &Value, config: &Value, after: &Value) -> Vec<Path> {
     let text = |value: &Value, path: &Path| value.get_path(&path.0).and_then(Value::as_name).cloned();
     let mut paths = marked_at(before);

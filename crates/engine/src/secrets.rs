@@ -1,6 +1,5 @@
 //! Keeps the text of marked values out of what is shown.
 
-use terrane_plan::ShownId;
 use terrane_provider::Reports;
 use terrane_value::{Marks, Path, Value};
 
@@ -39,12 +38,4 @@ pub fn echoes(object: &Value, name: &Value, config: Option<&Value>) -> Vec<Path>
         true
     });
     paths
-}
-
-/// The id or name by which progress lines refer to an object, unless it would give a secret away.
-pub fn shown_id(object: &Value) -> Option<ShownId> {
-    let (key, value) = ["id", "name"].into_iter().find_map(|key| Some((key, object.attr(key)?)))?;
-    let text = value.as_str().filter(|_| !value.is_marked() && !object.is_marked())?;
-    let is_safe = !texts(object).iter().any(|secret| text.contains(secret));
-    is_safe.then(|| ShownId { key, value: text.to_owned() })
 }

@@ -48,6 +48,9 @@ async fn validate_instance(instance: Instance) -> Outcome<Value> {
     let with_self = scope.with("self", unknown.clone());
     let mut outcomes = vec![instance.preconditions(&scope), instance.postconditions(&scope, &unknown)];
     outcomes.extend(config.provisioners.iter().map(|block| provisioner::decode(block, &with_self).map(drop)));
+    let connections = config.provisioners.iter().flat_map(|it| it.connection.iter().chain(&config.connection));
+    let decode = |body| Ok(terrane_provider::decode(body, provisioner::connection_schema(), &with_self).map(drop)?);
+    outcomes.extend(connections.map(decode));
     outcomes.push(block.walk.provider_meta(&node.address, &node.provider).await.map(drop));
     outcomes.push(adoption::validate_take_ownership(&instance).await);
     let arguments = async {

@@ -14,7 +14,7 @@ use terrane_syntax::Severity;
 use terrane_value::Value;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::at_plan::creator;
+use super::at_plan::names;
 use super::claim::{Claim, Consent, Form};
 use super::find::{Arguments, Finding, find};
 use super::owners::{Owners, Ruling};
@@ -127,7 +127,7 @@ impl LateClaims {
         if !self.types.contains(type_name) {
             return Ok(None);
         }
-        let claimant = creator(creating.client, claim, creating.arguments());
+        let claimant = names(creating.client, claim, creating.arguments());
         let _alone = self.ruling.lock().await;
         if let Ruling::Refused(error) = self.owners.judge(&self.planned, &claimant).await {
             return Err(error.into());

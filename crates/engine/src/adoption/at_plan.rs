@@ -14,7 +14,7 @@ use terrane_value::Value;
 
 use super::claim::{Claim, Consent, Form, Name};
 use super::find::{Arguments, Finding, Found, find};
-use super::owners::{Claimant, Fingerprint, Owners, Ruling};
+use super::owners::{Claimant, Fingerprint, Owners};
 use super::refusals;
 use crate::halt::Outcome;
 use crate::object::{Held, carry_marks};
@@ -36,6 +36,8 @@ struct Gathered {
     adoptions: Vec<Adoption>,
     claimants: Vec<Claimant>,
     found: Vec<Edit>,
+    /// The names of the objects found, which an ordinary create of another address might overwrite.
+    found_by_name: Vec<Claimant>,
     passed_over: Vec<AbsResourceInstance>,
 }
 
@@ -114,7 +116,7 @@ impl Claims {
         let claim = claim.zip(outcome);
         if self.has_any {
             let arguments = Arguments { config, planned: &creation.planned.object.value };
-            let claimant = creator(client, claim.as_ref().map(|(claim, _)| claim), arguments);
+            let claimant = names(client, claim.as_ref().map(|(claim, _)| claim), arguments);
             self.gathered.lock().claimants.push(claimant);
         }
         if let Some((claim, outcome)) = claim {
@@ -153,6 +155,8 @@ impl Claims {
             }
         }
         self.stake(client, claim, &held)?;
+        let names = names(client, Some(claim), Arguments { config, planned: &proposal.planned.object.value });
+        self.gathered.lock().found_by_name.push(names);
         let (address, outcome) = (client.address.clone(), AdoptionOutcome::Found);
         self.note(Adoption { address, outcome, preview: Some(preview), left: None });
         Ok(found.recorded_by(proposal.change(client, node)))
@@ -174,7 +178,7 @@ impl Claims {
 
     /// Rules on ownership, and adds the adoptions and the found objects to a plan that is otherwise complete.
     pub async fn conclude(&self, walk: &Arc<Walk>, plan: &mut Plan) -> Diagnostics {
-        let Gathered { mut adoptions, mut claimants, found, mut passed_over } =
+        let Gathered { mut adoptions, mut claimants, found, found_by_name, mut passed_over } =
             std::mem::take(&mut *self.gathered.lock());
         let mut diagnostics = Diagnostics::new();
         if claimants.iter().any(|claimant| claimant.claim.is_some()) {
@@ -183,12 +187,11 @@ impl Claims {
             let rank = |claimant: &Claimant| claimant.claim.as_ref().map(|(form, _)| *form == Form::New);
             claimants.sort_by(|one, other| (rank(one), &one.address).cmp(&(rank(other), &other.address)));
             for claimant in &claimants {
-                diagnostics.extend(match owners.judge(walk, claimant).await {
-                    Ruling::Granted(warning) => warning,
-                    Ruling::Refused(error) => Some(error),
-                    Ruling::Own => claimant.claim.as_ref().map(|(_, span)| refusals::is_own(&claimant.address, span)),
-                });
+                diagnostics.extend(owners.judge(walk, claimant).await.diagnostic(claimant));
                 owners.insert(claimant);
+            }
+            for claimant in &found_by_name {
+                diagnostics.extend(owners.judge(walk, claimant).await.diagnostic(claimant));
             }
         }
         passed_over.sort();
@@ -200,8 +203,8 @@ impl Claims {
     }
 }
 
-/// An address that is going to create an object, by the names that the object will have.
-pub(super) fn creator(client: &Client, claim: Option<&Claim>, arguments: Arguments<'_>) -> Claimant {
+/// An address by the names that its object has, or will have once it is created.
+pub(super) fn names(client: &Client, claim: Option<&Claim>, arguments: Arguments<'_>) -> Claimant {
     let given = claim.and_then(|claim| match &claim.name {
         Name::Given { target, .. } => Some(target),
         _ => None,

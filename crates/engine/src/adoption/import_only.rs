@@ -19,7 +19,6 @@ use super::{imports, refusals};
 use crate::halt::{Halt, Outcome};
 use crate::object::Held;
 use crate::proposal::{no_change, propose};
-use crate::secrets::shown_id;
 use crate::walk::{Instance, Walk};
 
 /// What became of a claim: the change that records its object, and the value that its dependants see.
@@ -200,12 +199,12 @@ async fn record(walk: &Arc<Walk>, plan: &Plan, change: &Change, writer: &StateWr
     let client = walk.client(&change.address, &change.provider).await?;
     let planned: Held = client.recall(plan.prior_state.current(&change.address))?;
     let turn = walk.run.turn().await?;
-    let running = walk.run.start(&change.address, Step::Import, shown_id(planned.value()));
+    let running = walk.run.start(&change.address, Step::Import, client.shown_id(planned.value()));
     let now = client.refresh(&planned).await?.ok_or_else(|| client.fail(refusals::vanished(&change.address)))?;
     drop(turn);
     // A planned change starts from the object as the plan showed it.
     let held = if change.action == Action::NoOp { now } else { planned };
     crate::apply::record(writer, vec![client.put(&held, None)?], None).await?;
-    running.finish(shown_id(held.value()));
+    running.finish(client.shown_id(held.value()));
     Ok(())
 }

@@ -37,6 +37,8 @@ pub struct Fingerprint {
     marks: Vec<Mark>,
     has_identity: bool,
     names_account: bool,
+    /// Some identities leave out part of the name, as that of an AWS event rule does its bus. The ARN does not.
+    arn: Option<u64>,
 }
 
 #[derive(Clone)]
@@ -45,6 +47,7 @@ pub struct Holder {
     deposed: Option<DeposedKey>,
     provider: AbsProviderConfig,
     has_identity: bool,
+    arn: Option<u64>,
     /// It has the object from before this run, and so may be about to lose it.
     is_earlier: bool,
 }
@@ -68,7 +71,16 @@ pub enum Ruling {
     Refused(Diagnostic),
 }
 
-#[derive(PartialEq)]
+impl Ruling {
+    pub fn diagnostic(self, claimant: &Claimant) -> Option<Diagnostic> {
+        match self {
+            Self::Granted(warning) => warning,
+            Self::Refused(error) => Some(error),
+            Self::Own => claimant.claim.as_ref().map(|(_, span)| super::refusals::is_own(&claimant.address, span)),
+        }
+    }
+}
+
 enum Fate {
     Stays,
     Destroyed,
@@ -122,6 +134,7 @@ impl Fingerprint {
                 .chain(by_attributes)
                 .collect(),
             has_identity: identity.is_some(),
+            arn: attributes.attr("arn").filter(|arn| !is_blank(arn)).map(hash_of),
             names_account: identity
                 .is_some_and(|it| ACCOUNTS.iter().filter_map(|name| it.attr(name)).any(|it| !is_blank(it))),
         }
@@ -177,8 +190,14 @@ impl Owners {
                 for (deposed, object) in instance.current.iter().map(|object| (None, object)).chain(deposed) {
                     let fingerprint = Fingerprint::of_stored(object, schema);
                     let (address, provider) = (address.clone(), instance.provider.clone());
-                    let holder =
-                        Holder { address, deposed, provider, has_identity: fingerprint.has_identity, is_earlier: true };
+                    let holder = Holder {
+                        address,
+                        deposed,
+                        provider,
+                        has_identity: fingerprint.has_identity,
+                        arn: fingerprint.arn,
+                        is_earlier: true,
+                    };
                     enter(&mut register, &fingerprint, holder);
                 }
             }
@@ -195,7 +214,11 @@ impl Owners {
             let under = |mark: &Mark| {
                 let identity_decides = fingerprint.has_identity && matches!(mark, Mark::Attributes(_));
                 let holders = register.get(mark).into_iter().flatten().take(ENOUGH);
-                holders.filter(move |holder| !(identity_decides && holder.has_identity)).cloned()
+                let is_other = move |holder: &Holder| {
+                    (identity_decides && holder.has_identity)
+                        || holder.arn.zip(fingerprint.arn).is_some_and(|(theirs, ours)| theirs != ours)
+                };
+                holders.filter(move |holder| !is_other(holder)).cloned()
             };
             fingerprint.marks.iter().flat_map(under).collect()
         })
@@ -211,7 +234,7 @@ impl Owners {
     pub fn insert(&self, claimant: &Claimant) {
         let Claimant { address, provider, fingerprint, .. } = claimant;
         let (address, provider, has_identity) = (address.clone(), provider.clone(), fingerprint.has_identity);
-        let holder = Holder { address, deposed: None, provider, has_identity, is_earlier: false };
+        let holder = Holder { address, deposed: None, provider, has_identity, arn: fingerprint.arn, is_earlier: false };
         let type_name = &claimant.address.resource.type_name;
         self.with_register(type_name, &claimant.schema, |register| enter(register, fingerprint, holder));
     }

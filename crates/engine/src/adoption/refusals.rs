@@ -60,10 +60,12 @@ pub fn passed_over(addresses: &[AbsResourceInstance]) -> Diagnostic {
         .help("if one of them exists already, write an import block for it")
 }
 
-/// Adoption does not destroy. As a warning, it is for the forms that Terraform has too.
+/// Adoption does not destroy. As a warning, it is for the forms that Terraform has too, and for import-only runs.
 pub fn would_destroy(client: &Client, found: &Found, preview: &Preview, severity: Severity) -> Diagnostic {
     let (address, names) = (&client.address, preview.replaced_by.join("`, `"));
-    let outcome = if severity == Severity::Error { "It has not been adopted." } else { "Applying will replace it." };
+    let outcome = if severity == Severity::Error { "It has not been adopted." } else { "A normal apply replaces it." };
+    let consent =
+        if severity == Severity::Error { format!(", or consent with -replace='{address}'") } else { String::new() };
     let mut diagnostic = Diagnostic::new(severity, "adopting this object would destroy it")
         .address(address)
         .label("the object differs here, and a change here forces replacement")
@@ -71,7 +73,7 @@ pub fn would_destroy(client: &Client, found: &Found, preview: &Preview, severity
             "{address} is to adopt {}, whose `{names}` cannot be changed in place. {outcome}",
             found.describe()
         ))
-        .help(format!("match the object, or add `{names}` to `ignore_changes`, or consent with -replace='{address}'"));
+        .help(format!("match the object, or add `{names}` to `ignore_changes`{consent}"));
     let path = Path(preview.replaced_by.iter().take(1).map(|name| Step::attr(name.as_str())).collect());
     diagnostic.span = client.place(Reports::error("", "").about(&path)).first().and_then(|placed| placed.span.clone());
     diagnostic

@@ -15,7 +15,6 @@ use crate::adoption::at_apply::Creating;
 use crate::halt::{Halt, Outcome};
 use crate::object::Held;
 use crate::proposal::Proposal;
-use crate::secrets::shown_id;
 
 impl Applier {
     pub(super) async fn create(&self, task: &Task<'_>, config: &Value, proposal: Proposal) -> Outcome<Value> {
@@ -54,7 +53,7 @@ impl Applier {
             record(&self.writer, vec![client.put(&held, None)?], None).await?;
         }
         self.count(|tally| &mut tally.added);
-        running.finish(shown_id(held.value()));
+        running.finish(client.shown_id(held.value()));
         Ok(held.object.value)
     }
 
@@ -88,10 +87,10 @@ impl Applier {
     async fn adopt(&self, task: &Task<'_>, adoption: Proposal, settles: Option<IntentId>) -> Outcome<Value> {
         let (client, run) = (&task.client, &self.live.run);
         let held = adoption.prior.as_ref().ok_or_else(Halt::silent)?;
-        let running = run.start(&client.address, Step::Import, shown_id(held.value()));
+        let running = run.start(&client.address, Step::Import, client.shown_id(held.value()));
         record(&self.writer, vec![self.install(task, held)?], settles).await?;
         self.count(|tally| &mut tally.imported);
-        running.finish(shown_id(held.value()));
+        running.finish(client.shown_id(held.value()));
         if adoption.action != terrane_plan::Action::NoOp {
             run.emit(Event::AdoptedDiffers(Box::new(adoption.change(client, task.instance.block.node()))));
         }

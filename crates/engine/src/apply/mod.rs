@@ -202,11 +202,11 @@ impl Report {
 impl Applier {
     /// What the state gets once the operations are over: the outputs, and the results of the checks.
     async fn conclusions(&self) -> Vec<Edit> {
-        let (plan, has_failed) = (&self.plan, !self.report.lock().halts.is_empty());
+        let plan = &self.plan;
         let planned = || vec![planned_outputs(plan), Edit::SetCheckResults(plan.checks.clone())];
         match plan.options.mode {
             Mode::RefreshOnly => planned(),
-            Mode::Destroy if has_failed => vec![planned_outputs(plan)],
+
             Mode::Destroy => {
                 let is_wanted = |address| {
                     plan.options.targets.is_empty() || plan.options.targets.iter().any(|it| it.contains(address))

@@ -17,7 +17,6 @@ use crate::object::Held;
 use crate::order::{Operation, Part};
 use crate::plan::read_data;
 use crate::proposal::{Proposal, propose};
-use crate::secrets::shown_id;
 use crate::walk::{Client, Instance};
 
 /// The main operation of an instance, with all that it had to wait for.
@@ -150,7 +149,7 @@ impl Applier {
             record(&self.writer, vec![client.put(&unchanged, None)?], None).await?;
             return Ok(unchanged.object.value);
         }
-        let running = self.live.run.start(&client.address, Step::Update, shown_id(prior.value()));
+        let running = self.live.run.start(&client.address, Step::Update, client.shown_id(prior.value()));
         let value = if proposal.planned.kind == terrane_provider::ChangeKind::NoOp {
             // Only the marks differ, which is nothing to the provider.
             record(&self.writer, vec![client.put(&unchanged, None)?], None).await?;
@@ -159,7 +158,7 @@ impl Applier {
             self.write_update(client, node, prior, &proposal).await?
         };
         self.count(|tally| &mut tally.changed);
-        running.finish(shown_id(&value));
+        running.finish(client.shown_id(&value));
         Ok(value)
     }
 }

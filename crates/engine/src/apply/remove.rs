@@ -10,7 +10,6 @@ use terrane_value::Value;
 use super::{Applier, provisioner, record};
 use crate::halt::Outcome;
 use crate::object::Held;
-use crate::secrets::shown_id;
 use crate::walk::{Client, Member};
 
 impl Applier {
@@ -23,7 +22,7 @@ impl Applier {
         let deposed = change.deposed.as_ref().or(self.deposed_keys.get(&index));
         let removal = Edit::Remove { address: change.address.clone(), deposed: deposed.cloned() };
         let step = if change.action.forgets() { Step::Forget } else { Step::Delete };
-        let running = self.live.run.start_deposed(&change.address, deposed, step, shown_id(held.value()));
+        let running = self.live.run.start_deposed(&change.address, deposed, step, client.shown_id(held.value()));
         if step == Step::Forget {
             record(&self.writer, vec![removal], None).await?;
             self.count(|tally| &mut tally.forgotten);

@@ -7,13 +7,13 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashSet;
 use terrane_address::{ResourceMode, Subject};
-use terrane_config::{Config, Repetition};
+use terrane_config::Repetition;
 use terrane_syntax::{Diagnostic, Diagnostics};
 
 use super::{Declaration, Graph, Node, NodeId, Read, Source};
 use crate::halt::Halt;
 
-pub fn complete(graph: &mut Graph, config: &Config) {
+pub fn complete(graph: &mut Graph) {
     for component in components(graph) {
         let is_cycle = component.len() > 1 || graph[component[0]].edges.contains(&component[0]);
         if is_cycle {
@@ -29,7 +29,7 @@ pub fn complete(graph: &mut Graph, config: &Config) {
         let findings = node.reads.all().filter_map(|read| check_attributes(graph, read)).flatten();
         let (errors, mut warnings): (Vec<_>, Vec<_>) = findings.partition(Diagnostic::is_error);
         let errors = Diagnostics::from(errors);
-        warnings.extend(deprecations(graph, node, config));
+        warnings.extend(deprecations(graph, node));
         let mut dependencies: Vec<_> =
             node.resources.iter().filter_map(|&id| Some(graph[id].resource()?.address.clone())).collect();
         dependencies.sort();
@@ -95,17 +95,11 @@ fn check_attributes(graph: &Graph, read: &Read) -> Option<Diagnostics> {
     is_instance.then(|| terrane_provider::check_reference(&resource.schema.block, &read.reference.remaining))
 }
 
-fn deprecations(graph: &Graph, node: &Node, config: &Config) -> Vec<Diagnostic> {
+fn deprecations(graph: &Graph, node: &Node) -> Vec<Diagnostic> {
     let warning = |what: String, message: &String, span| {
         Diagnostic::warning(format!("{what} is deprecated")).detail(message.clone()).at(span)
     };
     let mut warnings = Vec::new();
-    if let Declaration::Input(variable) = &node.declaration
-        && let Some(message) = &variable.deprecated
-        && let Some(argument) = config.module(&node.module).and_then(|it| it.call.as_ref()?.argument(&variable.name))
-    {
-        warnings.push(warning(format!("the variable `{}`", variable.name), message, argument.span()));
-    }
     let is_excused = matches!(&node.declaration, Declaration::Output(output) if output.deprecated.is_some());
     for read in node.reads.all().filter(|_| !is_excused) {
         if let Source::Module { outputs, inside: None, call } = &read.source

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use terrane_address::{AbsProviderConfig, ConfigResource, ModulePath, Name, Reference, ResourceMode};
 use terrane_config::{
-    CheckRule, IgnoreChanges, Import, ModuleNode, Provisioner, ProvisionerTime, Repetition, ResourceConfig,
+    CheckRule, Config, IgnoreChanges, Import, ModuleNode, Provisioner, ProvisionerTime, Repetition, ResourceConfig,
 };
 use terrane_provider::{ProviderSchema, Schema};
 use terrane_syntax::{Diagnostic, Diagnostics, Traversal};
@@ -18,7 +18,13 @@ use crate::run::Run;
 
 /// The graph of `roots` and all that they need. No provider's schema is loaded unless a node uses it.
 pub async fn compile(run: &Run, roots: impl IntoIterator<Item = Key>) -> Graph {
-    let mut builder = Builder { run, keys: Vec::new(), ids: FxHashMap::default(), imports: FxHashMap::default() };
+    let mut builder = Builder {
+        run,
+        keys: Vec::new(),
+        ids: FxHashMap::default(),
+        imports: FxHashMap::default(),
+        warnings: Diagnostics::new(),
+    };
     for module in run.config.modules() {
         for (index, import) in module.module.imports.iter().enumerate() {
             let key = Key::Import(module.path.clone(), index);
@@ -34,8 +40,8 @@ pub async fn compile(run: &Run, roots: impl IntoIterator<Item = Key>) -> Graph {
     for (id, node) in nodes.iter().enumerate() {
         by_module.entry(node.module.clone()).or_default().push(id);
     }
-    let mut graph = Graph { nodes, ids: builder.ids, by_module, warnings: Diagnostics::new() };
-    analysis::complete(&mut graph, &run.config);
+    let mut graph = Graph { nodes, ids: builder.ids, by_module, warnings: builder.warnings };
+    analysis::complete(&mut graph);
     graph
 }
 
@@ -47,7 +53,8 @@ impl Graph {
         traversals: impl Iterator<Item = &'a Traversal>,
     ) -> Result<Vec<Read>, Diagnostics> {
         let keys = self.nodes.iter().map(|node| node.key.clone()).collect();
-        let mut builder = Builder { run, keys, ids: self.ids.clone(), imports: FxHashMap::default() };
+        let mut builder =
+            Builder { run, keys, ids: self.ids.clone(), imports: FxHashMap::default(), warnings: Diagnostics::new() };
         let (reader, mut errors) = (Key::Local(ModulePath::root(), Name::default()), Diagnostics::new());
         let mut resolver = Resolver::new(&mut builder, run.config.root(), &reader, &mut errors);
         let mut reads = resolver.parsed(traversals.map(Reference::parse), Place::default());
@@ -58,20 +65,20 @@ impl Graph {
 }
 
 impl Key {
-    /// Every declaration of the configuration.
-    pub fn all(config: &terrane_config::Config) -> impl Iterator<Item = Key> {
+    /// Every declaration but the provider blocks, which count only if something uses them.
+    pub fn all(config: &Config) -> impl Iterator<Item = Key> {
         config.modules().flat_map(|module| {
-            let providers = module.module.providers.keys().map(|local| AbsProviderConfig {
-                module: module.path.clone(),
-                provider: module.module.provider_source(&local.name),
-                alias: local.alias.clone(),
-            });
             let imports = (0..module.module.imports.len()).map(|index| Key::Import(module.path.clone(), index));
             let checks = module.module.checks.keys().map(|name| Key::Check(module.path.clone(), name.clone()));
-            // A block that only stands for a configuration passed in is no configuration itself.
-            let providers = providers.filter(|address| config.resolve_provider(address) == *address);
-            contents(module).chain(providers.map(Key::Provider)).chain(imports).chain(checks)
+            contents(module).chain(imports).chain(checks)
         })
+    }
+
+    /// Every provider configuration of the root module, with or without a block.
+    pub fn root_providers(config: &Config) -> impl Iterator<Item = Key> {
+        let root = config.root();
+        let blocks = root.module.providers.keys().map(|local| config.provider_for(&root.path, local));
+        blocks.chain(config.provider_requirements().into_keys().map(AbsProviderConfig::default_for)).map(Key::Provider)
     }
 }
 
@@ -98,6 +105,7 @@ pub(super) struct Builder<'a> {
     keys: Vec<Key>,
     ids: FxHashMap<Key, NodeId>,
     imports: FxHashMap<ConfigResource, Vec<Key>>,
+    warnings: Diagnostics,
 }
 
 /// A node while it is being compiled.
@@ -138,6 +146,8 @@ impl Builder<'_> {
         errors.extend(node.span().and_then(|span| self.run.config.errors_of(span)).into_iter().flatten().cloned());
         if errors.has_errors() {
             faults.push(Err(errors.into()));
+        } else {
+            self.warnings.extend(errors);
         }
         node.fault = Halt::gather(faults).err();
         node
@@ -255,14 +265,17 @@ impl Builder<'_> {
         reads.expansion = resolver.expressions(config.repetition.expr(), Place::default());
         if let Ok(schema) = &schema {
             reads.value = resolver.body(&config.body, &schema.block, place);
-            resolver.errors.extend(ignored_path_errors(config, schema));
+            resolver.errors.extend(check_ignored_paths(config, schema));
         }
         reads.consent = resolver.expressions(&config.lifecycle.take_ownership, place);
         reads.extras = resolver.expressions(rule_expressions(&config.preconditions), place);
         reads.extras.extend(resolver.expressions(rule_expressions(&config.postconditions), place.with_self()));
-        for Provisioner { body, when, .. } in &config.provisioners {
+        for Provisioner { body, when, connection, .. } in &config.provisioners {
             let place = Place { own_resource: *when == ProvisionerTime::Create, ..place.with_self() };
             reads.extras.extend(resolver.body(body, provisioner::schema(), place));
+            for connection in connection.iter().chain(&config.connection) {
+                reads.extras.extend(resolver.body(connection, provisioner::connection_schema(), place));
+            }
         }
         reads.order = resolver.references(config.depends_on.iter().cloned(), Place::default());
         reads.order.extend(resolver.triggers(&config.lifecycle.replace_triggered_by, place));
@@ -311,11 +324,16 @@ fn type_schema(
     })
 }
 
-fn ignored_path_errors(config: &ResourceConfig, schema: &Schema) -> Vec<Diagnostic> {
+fn check_ignored_paths(config: &ResourceConfig, schema: &Schema) -> Vec<Diagnostic> {
     let IgnoreChanges::Listed(ignored) = &config.lifecycle.ignore_changes else { return Vec::new() };
     let check = |ignored: &terrane_config::IgnoredPath| {
         let name = ignored.path.0.first()?.name()?;
         let error = Diagnostic::error(format!("`{}` has no attribute `{name}` to ignore", config.address.type_name));
+        if ignored.path.0.len() == 1 && schema.block.attributes.get(name).is_some_and(|it| it.is_computed_only()) {
+            let warning =
+                Diagnostic::warning(format!("ignoring `{name}` has no effect, since only the provider sets it"));
+            return Some(warning.at(&config.span).help("remove it from `ignore_changes`"));
+        }
         let is_known = schema.block.names().any(|known| known == name);
         (!is_known).then(|| error.at(&ignored.span).help("remove it").suggest(name, schema.block.names()))
     };

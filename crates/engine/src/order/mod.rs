@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use terrane_address::{AbsResourceInstance, ConfigResource, ModuleInstance, Name};
-use terrane_plan::{Action, Change};
+use terrane_plan::{Action, Change, Importing};
 use terrane_syntax::Diagnostic;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +45,7 @@ enum Strength {
     RecalledWrite,
     /// A dependency that the configuration has now, and that the old object may never have had.
     Presumed,
-    /// A delete waits for the claims that might want its object.
+    /// Keeps a claim apart from what else may happen to its object.
     Precaution,
 }
 
@@ -117,7 +117,14 @@ pub fn order(changes: &[Change], recalled: impl Fn(&Change) -> Option<Dependenci
         builder.order_cohort(*group, change, dependencies, nodes);
     }
     builder.order_within_addresses(changes, &operations, &late);
-    builder.hold_deletes_for_claims(changes, &operations);
+    // A claim that finds an object which is about to be deleted fails, and that failure must stop the delete.
+    let is_claim = |part, change: &Change| part == Part::Main && change.late_claim.is_some();
+    builder.order_within_types(changes, &operations, is_claim, |part, it| part == Part::Removal && it.action.deletes());
+    // No plan could tell whether an unknown name is that of an object which another address is going to create.
+    let is_ordinary_create = |_, change: &Change| change.action == Action::Create && change.late_claim.is_none();
+    builder.order_within_types(changes, &operations, is_ordinary_create, |part, change| {
+        part == Part::Main && change.importing == Some(Importing::Unknown)
+    });
     match cycles::resolve(builder.nodes, builder.edges) {
         Ok(successors) => Ok(Order { operations, successors }),
         Err(cycle) => Err(cycle_error(cycle.iter().filter_map(|&node| operations.get(node)), changes)),
@@ -247,23 +254,23 @@ impl Builder {
         }
     }
 
-    /// A claim that finds an object which is about to be deleted fails, and that failure must stop the delete.
-    fn hold_deletes_for_claims(&mut self, changes: &[Change], operations: &[Operation]) {
-        let mut claims: FxHashMap<&Name, Vec<usize>> = FxHashMap::default();
-        for (node, operation) in operations.iter().enumerate() {
-            let change = &changes[operation.change];
-            if operation.part == Part::Main && change.late_claim.is_some() {
-                claims.entry(&change.address.resource.type_name).or_default().push(node);
-            }
+    /// Makes the operations that `follow` wait for those of their type that `lead`, unless that makes a cycle.
+    fn order_within_types(
+        &mut self,
+        changes: &[Change],
+        operations: &[Operation],
+        leads: impl Fn(Part, &Change) -> bool,
+        follows: impl Fn(Part, &Change) -> bool,
+    ) {
+        let all = || operations.iter().enumerate().map(|(node, it)| (node, it.part, &changes[it.change]));
+        let mut leaders: FxHashMap<&Name, Vec<usize>> = FxHashMap::default();
+        for (node, _, change) in all().filter(|(_, part, change)| leads(*part, change)) {
+            leaders.entry(&change.address.resource.type_name).or_default().push(node);
         }
-        let decided: FxHashMap<&Name, usize> =
-            claims.into_iter().map(|(name, nodes)| (name, self.join(Side::After, &nodes))).collect();
-        for (node, operation) in operations.iter().enumerate() {
-            let change = &changes[operation.change];
-            if operation.part == Part::Removal
-                && change.action.deletes()
-                && let Some(&barrier) = decided.get(&change.address.resource.type_name)
-            {
+        let mut barriers = FxHashMap::default();
+        for (node, _, change) in all().filter(|(_, part, change)| follows(*part, change)) {
+            if let Some((name, nodes)) = leaders.get_key_value(&change.address.resource.type_name) {
+                let barrier = *barriers.entry(name).or_insert_with(|| self.join(Side::After, nodes));
                 self.edge(barrier, node, Strength::Precaution);
             }
         }

@@ -102,7 +102,8 @@ impl Changing {
                     let has_had = ledger.prior.current(address).is_some();
                     let vacancy =
                         Vacancy { instance, client: &client, config, replacement, has_had, replace_requested };
-                    Box::pin(self.claims.fill(vacancy)).await?
+                    let change = Box::pin(self.claims.fill(vacancy)).await?;
+                    Change { reason: change.reason.or(triggered.filter(|_| change.action == Action::Create)), ..change }
                 }
             }
         };

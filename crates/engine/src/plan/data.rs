@@ -10,7 +10,6 @@ use super::ledger::{Ledger, stored_value};
 use crate::halt::Outcome;
 use crate::object::{Held, carry_marks};
 use crate::proposal::no_change;
-use crate::secrets::shown_id;
 use crate::walk::{Client, Instance};
 
 pub async fn plan(ledger: &Ledger, instance: &Instance) -> Outcome<Value> {
@@ -63,6 +62,6 @@ pub async fn read(client: &Client, config: &Value) -> Outcome<Held> {
     let running = run.start(&client.address, Step::Read, None);
     let answer = terrane_provider::read_data(client.reader(), client.type_name(), config, client.meta()).await;
     let value = carry_marks(client.schema(), &client.settle(answer)?, config);
-    running.finish(shown_id(&value));
+    running.finish(client.shown_id(&value));
     Ok(Held { object: Object::new(value), tainted: false, create_before_destroy: false, dependencies: Arc::default() })
 }

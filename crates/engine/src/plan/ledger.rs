@@ -19,7 +19,6 @@ use crate::halt::Outcome;
 use crate::object::Held;
 use crate::order::{enclosing_modules, shared_module};
 use crate::proposal::no_change;
-use crate::secrets::shown_id;
 use crate::walk::{Client, Walk};
 
 /// What the earlier rounds of this apply have done. No object is changed twice.
@@ -113,9 +112,10 @@ impl Ledger {
         }
         let mut now = Some(before.clone());
         if refresh && self.refreshes && !self.earlier.contains_key(address) {
-            let running = client.walk.run.start_deposed(address, deposed, Step::Refresh, shown_id(before.value()));
+            let running =
+                client.walk.run.start_deposed(address, deposed, Step::Refresh, client.shown_id(before.value()));
             now = client.refresh(&before).await?;
-            running.finish(now.as_ref().and_then(|now| shown_id(now.value())));
+            running.finish(now.as_ref().and_then(|now| client.shown_id(now.value())));
         }
         match &mut now {
             // Sharing the value halves what a plan with no changes keeps in memory.
@@ -168,7 +168,7 @@ impl Ledger {
     }
 
     pub fn enter(&self, mut change: Change) {
-        change.previous_address = self.moved_from.get(&change.address).filter(|_| is_managed(&change.address)).cloned();
+        change.previous_address = self.moved_from.get(&change.address).cloned();
         if change.action != Action::NoOp {
             self.mark_pending(&change.address);
         }

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use terrane_address::{AbsResourceInstance, ConfigResource};
 use terrane_config::Removals;
 use terrane_lang::Mode as Evaluation;
-use terrane_plan::{Mode, Options, Plan};
+use terrane_plan::{Action, Mode, Options, Plan};
 use terrane_state::{InterruptedCreate, State};
 use terrane_syntax::{Diagnostic, Diagnostics};
 
@@ -248,6 +248,9 @@ impl Planner {
         let Self { walk, ledger, claims, options, .. } = &self;
         let mut diagnostics = walk::errors(self.halted.iter().map(|halted| &halted.halt).chain(&self.halts));
         ledger.close(walk, plan).await;
+        if options.mode == Mode::Destroy {
+            plan.changes.iter_mut().filter(|it| it.action != Action::NoOp).for_each(|it| it.previous_address = None);
+        }
         deferrals::list(walk, &self.halted, &self.selection, plan);
         if !(options.import_only && options.mode == Mode::Normal) {
             outputs::plan(walk, &self.selection, plan).await;

@@ -14,14 +14,14 @@ use crate::walk::Walk;
 pub async fn plan(walk: &Arc<Walk>, selection: &Selection, plan: &mut Plan) {
     let (stored, mut changes) = (&mut plan.prior_state.outputs, BTreeMap::new());
     let (is_destroy, is_whole) = (plan.options.mode == Mode::Destroy, plan.options.targets.is_empty());
-    let doomed: rustc_hash::FxHashSet<_> =
-        plan.changes.iter().filter(|_| is_destroy).map(|it| it.address.config()).collect();
+
     for &id in walk.graph.in_module(&walk.root.path) {
         let Declaration::Output(output) = &walk.graph[id].declaration else { continue };
         let name = output.name.to_string();
         if is_destroy {
             let mut sources = walk.graph[id].resources.iter().filter_map(|&id| walk.graph[id].resource());
-            let is_doomed = is_whole || sources.any(|source| doomed.contains(&source.address));
+            let is_doomed =
+                is_whole || sources.any(|source| plan.options.targets.iter().any(|it| it.may_contain(&source.address)));
             changes
                 .extend(stored.get(&name).filter(|_| is_doomed).map(|before| (name.clone(), deletion(&name, before))));
         } else if selection.contains(id)

@@ -147,10 +147,11 @@ pub async fn plan_all(walk: &Arc<Walk>, ledger: &Ledger, observing: &Arc<Observi
         plan_deposed(ledger, &client, node, keep).await?;
         plan_removal(ledger, &client, node, held, None, keep, None).await
     };
-    observing.observe_all(walk, doomed(walk, ledger, targets), remove).await
+    observing.observe_all(walk, doomed(ledger, targets), remove).await
 }
 
-fn doomed(walk: &Walk, ledger: &Ledger, targets: &[Target]) -> Vec<AbsResourceInstance> {
+/// Only what the state recalls makes a dependant: a reference that has never been applied binds no object.
+fn doomed(ledger: &Ledger, targets: &[Target]) -> Vec<AbsResourceInstance> {
     let is_named = |address: &AbsResourceInstance| targets.is_empty() || targets.iter().any(|it| it.contains(address));
     let (mut doomed, mut spared): (Vec<_>, Vec<_>) = ledger.managed().cloned().partition(is_named);
     let places = |address: &AbsResourceInstance| -> Vec<_> {
@@ -160,11 +161,10 @@ fn doomed(walk: &Walk, ledger: &Ledger, targets: &[Target]) -> Vec<AbsResourceIn
     // Dependencies are transitive as a rule, so a second pass seldom finds more.
     loop {
         let is_dependant = |address: &AbsResourceInstance| {
-            let recalled = ledger.prior.current(address).into_iter().flat_map(|stored| stored.dependencies.iter());
-            let configured = walk.graph.resource(&address.config()).map(|(_, node)| node.dependencies.clone());
+            let mut recalled = ledger.prior.current(address).into_iter().flat_map(|stored| stored.dependencies.iter());
             let is_doomed =
                 |block: &ConfigResource| blocks.contains(&(block.clone(), shared_module(&address.module, block)));
-            recalled.chain(configured.iter().flat_map(|list| list.iter())).any(is_doomed)
+            recalled.any(is_doomed)
         };
         let (dependants, others): (Vec<_>, Vec<_>) = spared.into_iter().partition(is_dependant);
         if dependants.is_empty() {

@@ -1,9 +1,10 @@
 //! Validation rules, preconditions, postconditions and `check` blocks, and the record of their results.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
+use terrane_address::ModulePath;
 use terrane_config::{Check, CheckRule};
 use terrane_lang::{Scope, evaluate};
 use terrane_state::{CheckKind, CheckResult, CheckStatus, CheckedObject};
@@ -40,25 +41,33 @@ struct Verdicts {
 
 /// The verdicts so far, for each node and each object of it.
 #[derive(Default)]
-pub struct Checks(Mutex<BTreeMap<NodeId, BTreeMap<String, Verdicts>>>);
+pub struct Checks {
+    verdicts: Mutex<BTreeMap<NodeId, BTreeMap<String, Verdicts>>>,
+    /// Modules whose call made no instance somewhere: that their rules were never judged leaves nothing unknown.
+    empty_modules: Mutex<BTreeSet<ModulePath>>,
+}
 
 impl Checks {
     /// Notes that a node has these objects, whether or not their rules come to be evaluated.
     pub fn expect(&self, id: NodeId, objects: impl Iterator<Item = String>) {
-        let mut all = self.0.lock();
+        let mut all = self.verdicts.lock();
         let known = all.entry(id).or_default();
         objects.for_each(|object| _ = known.entry(object).or_default());
     }
 
+    pub fn expect_nothing_in(&self, module: &ModulePath) {
+        self.empty_modules.lock().insert(module.clone());
+    }
+
     pub fn record(&self, id: NodeId, object: &str, status: CheckStatus, message: Option<String>) {
-        let mut all = self.0.lock();
+        let mut all = self.verdicts.lock();
         let verdicts = all.entry(id).or_default().entry(object.to_owned()).or_default();
         verdicts.statuses.push(status);
         verdicts.messages.extend(message);
     }
 
     pub fn results(&self, graph: &Graph) -> Vec<CheckResult> {
-        let all = self.0.lock();
+        let all = self.verdicts.lock();
         let result = |(id, node): (NodeId, &Node)| {
             let (object_kind, rules) = rules_of(node).filter(|(_, rules)| *rules > 0)?;
             let object = |(address, verdicts): (&String, &Verdicts)| {
@@ -67,6 +76,8 @@ impl Checks {
                 CheckedObject { object_addr: address.clone(), status, failure_messages: verdicts.messages.clone() }
             };
             let objects: Option<Vec<_>> = all.get(&id).map(|objects| objects.iter().map(object).collect());
+            let is_empty = || self.empty_modules.lock().iter().any(|module| node.module.starts_with(module));
+            let objects = objects.or_else(|| is_empty().then(Vec::new));
             let status = objects.as_ref().map_or(CheckStatus::Unknown, |all| worst(all.iter().map(|it| it.status)));
             Some(CheckResult { object_kind, config_addr: node.key.to_string(), status, objects })
         };
@@ -116,7 +127,7 @@ impl Walk {
         let mut diagnostics = Diagnostics::new();
         for rule in rules {
             let (status, message) = match verdict(rule, scope) {
-                Ok((Some(false), message)) if !self.is_validating() => {
+                Ok((Some(false), message)) if kind == Rules::Validations || !self.is_validating() => {
                     diagnostics.push(failure(kind, severity, object, rule, &message));
                     (CheckStatus::Fail, Some(message))
                 }

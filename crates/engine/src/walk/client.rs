@@ -6,6 +6,7 @@ use futures::FutureExt;
 use parking_lot::Mutex;
 use terrane_address::{AbsProviderConfig, AbsResourceInstance, ConfigResource, ResourceMode};
 use terrane_config::{IgnoreChanges, ResourceConfig};
+use terrane_plan::ShownId;
 use terrane_provider::{Answer, ChangeRequest, Ignore, Object, PlannedChange, ProviderReader, Reports, Schema};
 use terrane_syntax::{Diagnostic, Diagnostics};
 use terrane_value::{Path, Value};
@@ -120,6 +121,15 @@ impl Client {
         if value.contains_marks() {
             self.secrets.lock().push(value.clone());
         }
+    }
+
+    /// The id or name by which progress lines refer to an object, unless it would give a secret away.
+    pub fn shown_id(&self, object: &Value) -> Option<ShownId> {
+        let (key, value) = ["id", "name"].into_iter().find_map(|key| Some((key, object.attr(key)?)))?;
+        let text = value.as_str().filter(|_| !value.is_marked() && !object.is_marked())?;
+        let guarded = self.secrets.lock();
+        let mut secrets = guarded.iter().chain([object]).flat_map(secrets::texts);
+        (!secrets.any(|secret| text.contains(&secret))).then(|| ShownId { key, value: text.to_owned() })
     }
 
     pub fn redact(&self, reports: Reports) -> Reports {

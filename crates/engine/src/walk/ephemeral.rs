@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Block, Client, Instance};
 use crate::cell::{Cells, fault};
-use crate::halt::Outcome;
+use crate::halt::{Halt, Outcome};
 use crate::object::carry_marks;
 
 #[derive(Default)]
@@ -64,7 +64,10 @@ impl Instance {
 
 async fn open(client: Client, config: Value) -> Outcome<Value> {
     let walk = client.walk.clone();
-    let _turn = walk.run.turn().await?;
+    // This takes no turn, since a holder of one may be waiting for it through a provider's configuration.
+    if walk.run.stop.is_cancelled() {
+        return Err(Halt::silent());
+    }
     client.validate(&config).await?;
     let running = walk.run.start(&client.address, Step::Open, None);
     let (value, lease) = client.settle(client.reader().open_ephemeral(client.type_name(), &config.unmarked()).await)?;

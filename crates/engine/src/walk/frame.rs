@@ -86,6 +86,9 @@ impl Walk {
         let expansion = expansion?;
         ordered?;
         let path = frame.path.child(call.name.clone());
+        if expansion.members.is_empty() {
+            self.checks.expect_nothing_in(&path);
+        }
         let child = |member: &Member| {
             let address = frame.address.child(call.name.clone(), member.key.clone());
             Frame::new(address, path.clone(), Arc::downgrade(&frame), member.clone())

@@ -19,6 +19,13 @@ impl Walk {
             None if self.is_validating() => None,
             None => self.root_input(variable).await?,
         };
+        if let (Some(message), Some((value, span))) = (&variable.deprecated, &given)
+            && !value.is_null()
+        {
+            let warning = Diagnostic::warning(format!("the variable `{}` is deprecated", variable.name));
+            let warning = warning.detail(message.clone()).at(span.as_ref().unwrap_or(&variable.span));
+            self.warn([if variable.sensitive { warning.hide_source() } else { warning }]);
+        }
         let value = if self.is_validating() {
             given.map(|given| settle(variable, Some(given))).transpose()?;
             Value::unknown(variable.constraint.as_ref().map_or(Type::Dynamic, |it| it.ty.without_optional()))
@@ -30,11 +37,6 @@ impl Walk {
 
     async fn root_input(&self, variable: &Variable) -> Outcome<Option<(Value, Option<Span>)>> {
         let given = self.run.variables.given(variable).await?;
-        if let (Some(message), Some((_, span))) = (&variable.deprecated, &given) {
-            let warning = Diagnostic::warning(format!("the variable `{}` is deprecated", variable.name));
-            let warning = warning.detail(message.clone()).at(span.as_ref().unwrap_or(&variable.span));
-            self.warn([if variable.sensitive { warning.hide_source() } else { warning }]);
-        }
         self.given.lock().insert(variable.name.clone(), given.as_ref().map(|(value, _)| value.unmarked()));
         Ok(given)
     }
@@ -69,7 +71,14 @@ impl Walk {
         let value = self.value(frame, input).await?;
         if !variable.validations.is_empty() {
             let address = qualified(&frame.address, format_args!("var.{}", variable.name));
-            let scope = self.shared_scope(frame, id).await?;
+            let mut scope = self.shared_scope(frame, id).await?;
+            // While validating, a variable is unknown to all but its own rules, which see what its caller gives.
+            if let Some(caller) = frame.parent().filter(|_| self.is_validating())
+                && let Some(variables) = scope.get("var")
+            {
+                let given = settle(variable, self.argument(&caller, frame, input, variable).await?)?;
+                scope = scope.with("var", variables.with_attr(&variable.name, given.mark(value.marks())));
+            }
             let call = self.run.config.module(&frame.path).and_then(|module| module.call.as_ref());
             let argument = call.and_then(|call| call.argument(&variable.name));
             let judged = self.judge(id, &address, Rules::Validations, &variable.validations, &scope);

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
@@ -113,7 +114,9 @@ impl Lab {
     fn with_state(&self, work: impl AsyncFnOnce(&StateWriter, &mut Ran)) -> Ran {
         self.runtime.block_on(async {
             let mut ran = Ran::default();
-            let opened = self.disk.storage().open(None).await.map_err(terrane_syntax::Diagnostic::from);
+            // Snapshots on a timer would make what is written depend on the machine.
+            let storage = self.disk.storage().saving_every(Duration::from_secs(3600));
+            let opened = storage.open(None).await.map_err(terrane_syntax::Diagnostic::from);
             if let Some((writer, _)) = ran.diagnostics.collect(opened) {
                 work(&writer, &mut ran).await;
                 ran.diagnostics.collect(writer.close().await.map_err(terrane_syntax::Diagnostic::from));

@@ -1,0 +1,86 @@
+//! Four times the instances may take about four times the work.
+
+use std::sync::atomic::Ordering;
+
+use terrane_plan::Options;
+use terrane_provider::memory::{BUCKET, CallKind, NETWORK};
+use terrane_value::Value;
+
+use crate::harness::Lab;
+
+const SMALL: usize = 25;
+
+/// Evaluations, edges, calls to the provider and bytes written, over a first apply and one that changes everything.
+fn costs(size: usize, prepare: impl Fn(&Lab, usize, &str) -> Options) -> [usize; 4] {
+    let (lab, mut work) = (Lab::new(""), [0, 0]);
+    for version in ["first", "second"] {
+        let (options, engine) = (prepare(&lab, size, version), lab.engine());
+        lab.apply_on(&engine, options).ok();
+        work[0] += engine.work().evaluations.load(Ordering::Relaxed);
+        work[1] += engine.work().edges.load(Ordering::Relaxed);
+    }
+    assert!(lab.ids().len() >= size);
+    [work[0], work[1], lab.cloud.calls().len(), lab.disk.bytes_written() as usize]
+}
+
+#[track_caller]
+fn assert_linear(prepare: impl Fn(&Lab, usize, &str) -> Options) {
+    let (small, large) = (costs(SMALL, &prepare), costs(4 * SMALL, &prepare));
+    let is_linear = small.iter().zip(large).all(|(small, large)| large * 10 <= small * 45);
+    assert!(is_linear, "evaluations, edges, calls and bytes grew from {small:?} to {large:?}");
+}
+
+fn counted(label: &str, size: usize, arguments: &str) -> String {
+    format!(
+        "resource \"mem_bucket\" \"{label}\" {{\ncount = {size}\nname = \"{label}-${{count.index}}\"\n{arguments}\n}}\n"
+    )
+}
+
+#[test]
+fn pairs_and_splats() {
+    for parent in ["mem_bucket.a[count.index].arn", "element(mem_bucket.a[*].arn, count.index)"] {
+        assert_linear(|lab, size, version| {
+            lab.configure(
+                &(counted("a", size, &format!("kind = \"{version}\""))
+                    + &counted("b", size, &format!("parent = {parent}"))),
+            );
+            Options::default()
+        });
+    }
+}
+
+#[test]
+fn module_instances() {
+    assert_linear(|lab, size, version| {
+        let unit = r#"
+            variable "kind" {}
+            resource "mem_network" "a" { kind = var.kind }
+            resource "mem_network" "b" { parent = mem_network.a.id }
+            output "id" { value = mem_network.b.id }"#;
+        let call = format!("module \"unit\" {{\nsource = \"./unit\"\ncount = {size}\nkind = \"{version}\"\n}}\n");
+        lab.write("unit/main.tf", unit)
+            .configure(&(call + &counted("c", size, "parent = module.unit[count.index].id")));
+        Options::default()
+    });
+}
+
+#[test]
+fn claims() {
+    assert_linear(|lab, size, version| {
+        (0..size)
+            .step_by(2)
+            .for_each(|index| _ = lab.cloud.add(BUCKET, [("name", Value::string(format!("{version}-{index}")))]));
+        lab.configure(&counted(version, size, "lifecycle { take_ownership = true }"));
+        Options::default()
+    });
+}
+
+#[test]
+fn claims_share_one_listing() {
+    let lab = Lab::new("resource \"mem_network\" \"a\" {\ncount = 40\ntags = { number = count.index }\n}");
+    for number in 0..40 {
+        lab.cloud.add(NETWORK, [("tags", Value::object([("number", Value::int(number))]))]);
+    }
+    assert_eq!(lab.apply_with(Options { take_ownership: true, ..Options::default() }).ok().counts(), [40, 0, 0, 0]);
+    assert_eq!(lab.cloud.calls().iter().filter(|call| call.kind == CallKind::List).count(), 1);
+}
