@@ -78,6 +78,11 @@ impl Diff {
         values::compare(&Pair::new(before, after).without_nulls(), None)
     }
 
+    /// A value that stays as it is, read by its own type.
+    pub(crate) fn of_value(value: &Value) -> Self {
+        values::compare(&Pair { exact: true, ..Pair::new(value, value) }, Some(value.ty()))
+    }
+
     pub(crate) fn is_changed(&self) -> bool {
         self.verb != Verb::Keep
     }

@@ -57,6 +57,8 @@ pub(super) fn attribute(pair: Pair, ty: &Type, compare: impl Fn(&Pair) -> Diff) 
     Some(match (filled.is_empty(), pair.forces_replacement()) {
         (false, _) => compare(&filled),
         (true, true) => compare(&pair),
+        // That a secret is empty is a secret too.
+        (true, false) if pair.sides().any(Value::is_sensitive) => filled.diff(Verb::Keep, Shape::Sensitive(None)),
         (true, false) => filled.diff(Verb::Keep, Shape::Scalar { before: None, after: None }),
     })
 }

@@ -22,9 +22,9 @@ fn actions(action: Action) -> &'static [&'static str] {
     }
 }
 
-pub(super) struct ResourceChange<'a>(pub &'a Change);
+pub(super) struct ResourceChange(pub Change);
 
-json_object!(for ResourceChange<'_>, |ResourceChange(change), fields| {
+json_object!(for ResourceChange, |ResourceChange(change), fields| {
     fields.put("address", &change.address)?;
     fields.some("previous_address", change.previous_address.as_ref())?;
     fields.text("module_address", &change.address.module.to_string())?;
@@ -48,17 +48,18 @@ json_object!(for Values<'_>, |Values(change), fields| {
     fields.put("before_sensitive", Mask::sensitive(&change.before))?;
     fields.put("after_sensitive", Mask::sensitive(&change.after))?;
     fields.array("replace_paths", change.replace_paths.iter().map(|steps| path(steps)))?;
-    fields.some("importing", change.importing.as_ref().map(Import))?;
+    fields.some("importing", change.importing.as_ref().map(|importing| Import(importing, change)))?;
     fields.some("before_identity", change.before_identity.as_ref().map(Known))?;
     fields.some("after_identity", change.after_identity.as_ref().map(Known))?;
 });
 
-pub(super) struct Import<'a>(pub &'a Importing);
+pub(super) struct Import<'a>(pub &'a Importing, pub &'a Change);
 
-json_object!(for Import<'_>, |Import(importing), fields| {
+json_object!(for Import<'_>, |Import(importing, change), fields| {
     match importing {
         Importing::Id(id) => fields.put("id", id)?,
-        Importing::Identity(identity) => fields.put("identity", Known(identity))?,
+        // The object's own identity has the optional parts too.
+        Importing::Identity(given) => fields.put("identity", Known(change.before_identity.as_ref().unwrap_or(given)))?,
         Importing::Sensitive => fields.put("sensitive", true)?,
         Importing::Unknown => fields.put("unknown", true)?,
     }

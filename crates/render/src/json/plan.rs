@@ -42,11 +42,11 @@ json_object!(for Document<'_>, |&Document { plan, config, schemas, terraform_ver
     fields.put("terraform_version", terraform_version)?;
     fields.object("variables", variables(plan, config))?;
     fields.put("planned_values", PlannedValues(plan, schemas))?;
-    fields.array("resource_drift", plan.drift.iter().map(changes::ResourceChange))?;
-    fields.array("resource_changes", plan.changes.iter().map(changes::ResourceChange))?;
+    fields.array("resource_drift", plan.drift.iter().map(without_identities).map(changes::ResourceChange))?;
+    fields.array("resource_changes", plan.changes.iter().cloned().map(changes::ResourceChange))?;
     fields.array("deferred_changes", plan.deferred.iter().map(changes::deferred))?;
     fields.object("output_changes", plan.outputs.iter().map(|output| (&output.name, changes::Output(output))))?;
-    let prior_state = state::Document { state: &plan.prior_state, schemas, terraform_version };
+    let prior_state = state::Document { state: &plan.prior_state, checks: &[], schemas, terraform_version };
     fields.some("prior_state", prior_state.has_values().then_some(prior_state))?;
     fields.put("configuration", Configuration { config, schemas })?;
     fields.array("relevant_attributes", plan.relevant_attributes.iter().map(Relevant))?;
@@ -58,6 +58,11 @@ json_object!(for Document<'_>, |&Document { plan, config, schemas, terraform_ver
     fields.put("import_only", plan.options.import_only)?;
     fields.put("adoptions", Array(plan.adoptions.iter().map(adoption)))?;
 });
+
+/// Terraform tells no identities of objects that drifted.
+fn without_identities(drift: &Change) -> Change {
+    Change { before_identity: None, after_identity: None, ..drift.clone() }
+}
 
 /// Each root variable as it was given, or else its default.
 fn variables<'a>(plan: &'a Plan, config: &'a Config) -> impl Iterator<Item = (&'a str, impl Serialize)> + Clone {
@@ -74,7 +79,9 @@ json_object!(for PlannedValues<'_>, |&PlannedValues(plan, schemas), fields| {
     let outputs = plan.outputs.iter().filter(|output| output.action != Action::Delete);
     fields.object("outputs", outputs.map(|output| (&output.name, PlannedOutput(output))))?;
     let kept = plan.changes.iter().filter(|change| change.action != Action::Delete && change.deposed.is_none());
-    let resources = kept.map(|change| (&change.address.module, PlannedResource(change, schemas)));
+    let mut kept: Vec<_> = kept.collect();
+    kept.sort_by_cached_key(|change| change.address.to_string());
+    let resources = kept.into_iter().map(|change| (&change.address.module, PlannedResource(change, schemas)));
     fields.put("root_module", ModuleTree::of(resources))?;
 });
 
@@ -95,7 +102,7 @@ json_object!(for PlannedResource<'_>, |PlannedResource(change, schemas), fields|
     fields.put("address", &change.address)?;
     describe(&mut fields, &change.address, &change.provider.provider)?;
     fields.put("schema_version", schema.map_or(0, |schema| schema.version))?;
-    fields.some("values", (!change.after.is_null()).then_some(Known(&change.after)))?;
+    fields.some("values", change.after.children().iter().any(Value::is_known).then_some(Known(&change.after)))?;
     let marked = match schema {
         Some(schema) if change.action.replaces() => without_idle_marks(&schema.block, &change.after),
         _ => change.after.clone(),

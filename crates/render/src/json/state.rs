@@ -1,9 +1,10 @@
 //! `show -json` of a state, and `output -json`.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use serde::ser::Error;
-use terrane_state::{Output, State};
+use terrane_state::{CheckResult, Output, State};
 use terrane_value::json::{Plain, decode_implied};
 
 use super::modules::{ModuleTree, describe};
@@ -18,7 +19,7 @@ pub fn state(out: &mut dyn Write, state: Option<&State>, schemas: &Schemas, terr
     let empty = State::default();
     let state = state.unwrap_or(&empty);
     check_schemas(state, schemas)?;
-    write_line(out, &Document { state, schemas, terraform_version })
+    write_line(out, &Document { state, checks: &state.check_results, schemas, terraform_version })
 }
 
 /// Every output, sensitive ones too.
@@ -36,6 +37,7 @@ pub(super) fn check_schemas(state: &State, schemas: &Schemas) -> io::Result<()> 
 #[derive(Clone, Copy)]
 pub(super) struct Document<'a> {
     pub state: &'a State,
+    pub checks: &'a [CheckResult],
     pub schemas: &'a Schemas,
     pub terraform_version: &'a str,
 }
@@ -51,7 +53,7 @@ json_object!(for Document<'_>, |document, fields| {
     if document.has_values() {
         fields.put("terraform_version", document.terraform_version)?;
         fields.put("values", Values(*document))?;
-        fields.array("checks", checks::all(&document.state.check_results).iter())?;
+        fields.array("checks", checks::all(document.checks).iter())?;
     }
 });
 
@@ -81,7 +83,8 @@ json_object!(for Resource<'_>, |Resource(stored, schemas), fields| {
     fields.put("schema_version", object.schema_version)?;
     fields.put("values", Plain(&value))?;
     fields.put("sensitive_values", Mask::sensitive(&value))?;
-    fields.array("depends_on", object.dependencies.iter())?;
+    let dependencies: BTreeSet<_> = object.dependencies.iter().map(ToString::to_string).collect();
+    fields.array("depends_on", dependencies.iter())?;
     fields.flag("tainted", object.tainted)?;
     fields.some("deposed_key", stored.deposed)?;
     if let Some(identity) = &object.identity {

@@ -270,7 +270,7 @@ fn change_fields(change: &Change) -> Json {
         };
     }
     if let Some(importing) = &change.importing {
-        fields["importing"] = json!(Import(importing));
+        fields["importing"] = json!(Import(importing, change));
     }
     fields
 }

@@ -100,5 +100,6 @@ fn secrets_are_hidden_wherever_they_stand() {
 #[test]
 fn an_empty_string_and_a_null_differ_only_if_nothing_else_does() {
     assert!(!update(r#"{ text = "", size = 1 }"#, "{ size = 2 }").contains("text"));
+    assert!(update(r#"{ id = sensitive(""), size = 1 }"#, "{ size = 2 }").contains("id   = (sensitive value)"));
     assert!(update(r#"{ text = "", size = 1 }"#, "{ size = 1 }").contains(r#"- text = "" -> null"#));
 }

@@ -27,7 +27,6 @@ impl Printer<'_> {
     /// Everything that a plan holds for people, down to its summary line and its outputs.
     pub fn plan(&mut self, plan: &Plan, schemas: &Schemas) -> io::Result<()> {
         let changes = plan.changes.iter().filter(|change| change.does_something());
-        let outputs: Vec<_> = plan.outputs.iter().filter(|output| output.action != Action::NoOp).collect();
         let has_actions = changes.clone().next().is_some();
         let has_drift = plan.has_changes() && self.drift(plan, schemas)?;
         if has_actions {
@@ -38,10 +37,10 @@ impl Printer<'_> {
             self.claims_left(plan)?;
         }
         self.deferred(&plan.deferred)?;
-        if has_actions || !plan.deferred.is_empty() {
+        if has_actions || plan.needs_another_round() {
             self.page.end_line().paint(BOLD, "Plan:").spaces(1).line(words::planned(plan.tally()));
         }
-        self.output_changes(&outputs)?;
+        self.output_changes(&plan.outputs)?;
         if plan.errored && !has_actions {
             self.page.end_line().paint(RED.bold(), "Planning failed.").end_line();
         } else if !plan.has_changes() {
@@ -51,7 +50,7 @@ impl Printer<'_> {
                 .spaces(1)
                 .paint(BOLD, nothing_to_do(plan))
                 .end_line();
-        } else if !has_actions && !has_drift && plan.deferred.is_empty() {
+        } else if !has_actions && !has_drift && !plan.needs_another_round() {
             self.page.line("\nApplying this plan only records values in the state: it changes no object.");
         }
         self.flush()
@@ -60,7 +59,7 @@ impl Printer<'_> {
     /// The blocks that are left for a later round, each with its reason.
     pub fn deferred(&mut self, deferred: &[Deferred]) -> io::Result<()> {
         if !deferred.is_empty() {
-            self.page.end_line().paint(YELLOW.bold(), "Deferred:").line(" these are left for a later round.\n");
+            self.page.end_line().paint(YELLOW.bold(), "Deferred:").line(" these are left untouched in this round.\n");
         }
         for block in deferred {
             self.page.subject(&block.address).line(format_args!("is deferred: {}", words::why_deferred(block)));
@@ -94,10 +93,12 @@ impl Printer<'_> {
         Ok(())
     }
 
-    fn output_changes(&mut self, outputs: &[&OutputChange]) -> io::Result<()> {
-        let Some(width) = outputs.iter().map(|output| output.name.chars().count()).max() else { return Ok(()) };
-        self.page.line("\nChanges to Outputs:");
-        for output in outputs {
+    fn output_changes(&mut self, outputs: &[OutputChange]) -> io::Result<()> {
+        let width = outputs.iter().map(|output| output.name.chars().count()).max().unwrap_or(0);
+        for (index, output) in outputs.iter().filter(|output| output.action != Action::NoOp).enumerate() {
+            if index == 0 {
+                self.page.line("\nChanges to Outputs:");
+            }
             let diff = Diff::of_values(
                 &hidden_if(output.before_sensitive, &output.before),
                 &hidden_if(output.after_sensitive, &output.after),

@@ -29,7 +29,7 @@ impl Printer<'_> {
         }
         for (name, output) in &state.outputs {
             let value = hidden_if(output.sensitive, &output.value);
-            Layout::VALUES.entry(&mut self.page, name, 0, &Diff::of_values(&value, &value));
+            Layout::VALUES.entry(&mut self.page, name, 0, &Diff::of_value(&value));
         }
         self.flush()
     }
