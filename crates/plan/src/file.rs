@@ -62,7 +62,8 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         return std::fs::write(path, bytes);
     }
     let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let mut file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
+    // The whole error would name the temporary file, which means nothing to the user.
+    let mut file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target)).map_err(|error| error.kind())?;
     file.write_all(bytes)?;
     file.as_file().sync_all()?;
     file.persist(target)?;

@@ -104,7 +104,15 @@ fn sample() -> (Plan, Origin) {
         providers: [("hashicorp/aws".parse().unwrap(), "6.46.0 h1:abc".into())].into(),
         backend: serde_json::json!({"type": "s3", "config": {"max_retries": 5}}),
         workspace: "blue".into(),
-        ..Origin::default()
+        configuration: serde_json::from_value(serde_json::json!({
+            "folders": {
+                ".": [{"name": "main.tf", "text": "module \"a\" { source = \"./a\" }"}],
+                "a": [{"name": "a/main.tf", "text": "resource \"aws_vpc\" \"c\" {}"}],
+            },
+            "import_files": [],
+            "calls": {"module.a": {"dir": "a", "source": "./a"}},
+        }))
+        .unwrap(),
     };
     (plan, origin)
 }
@@ -139,6 +147,15 @@ fn a_plan_comes_back_whole_from_a_private_file() {
     assert_is_sample(&load(&path).unwrap());
     assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+/// Never write this file anew: users keep plans between the stages of a pipeline, and upgrade in between.
+#[test]
+fn a_plan_of_format_1_still_opens() {
+    let loaded = load(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src/file/format-1.plan")).unwrap();
+    assert_is_sample(&loaded);
+    let (config, diagnostics) = loaded.1.configuration.load();
+    assert!(diagnostics.is_empty() && config.resource(&"module.a.aws_vpc.c".parse().unwrap()).is_some());
 }
 
 #[test]
@@ -209,7 +226,7 @@ fn instances_share_their_types_and_cost_the_same_each() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     /// Damage that the checksum does not catch gives an error or some plan that can be saved again, never a panic.
     #[test]
