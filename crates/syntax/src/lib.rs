@@ -1,8 +1,8 @@
 //! HCL, in its native and JSON forms, as a tree with spans; diagnostics and how they are shown; formatting; and edits
 //! that keep every other byte.
 //!
-//! This crate evaluates nothing, reads no file and knows none of Terraform's block or variable names, but for the two
-//! that the formatter and override files cannot do without.
+//! This crate evaluates nothing, reads no file and knows none of Terraform's names, but for three that change how
+//! syntax is read: `variable` for the formatter, `dynamic` for override files, and `convert`, which takes a type.
 
 mod body;
 mod diagnostic;

@@ -50,6 +50,10 @@ impl Expr {
     fn free_traversals<'a>(&'a self, bound: &mut Vec<&'a Name>, found: &mut Vec<&'a Traversal>) {
         match self.kind() {
             ExprKind::Traversal(traversal) if !bound.contains(&&traversal.root) => found.push(traversal),
+            // Its second argument is a type, in which `string` and the like refer to nothing.
+            ExprKind::Call(call) if matches!(&*call.name, "convert" | "core::convert") => {
+                call.arguments.iter().take(1).for_each(|value| value.free_traversals(bound, found))
+            }
             ExprKind::For(each) => {
                 each.collection.free_traversals(bound, found);
                 let outer = bound.len();

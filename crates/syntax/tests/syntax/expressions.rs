@@ -13,12 +13,12 @@ fn check(cases: &[(&str, &str)]) {
 #[test]
 fn operators_bind_by_precedence_and_to_the_left() {
     check(&[
-        ("a || b && c == d < e + f * g", "(|| a (&& b (== c (< d (+ e (* f g))))))"),
-        ("a - b - c", "(- (- a b) c)"),
+        ("a || b && c == d < e + f * g", "(Or a (And b (Equal c (Less d (Add e (Multiply f g))))))"),
+        ("a - b - c", "(Subtract (Subtract a b) c)"),
         ("a-b", "a-b"),
-        ("-a.b * !c", "(* (Negate a.b) (Not c))"),
+        ("-a.b * !c", "(Multiply (Negate a.b) (Not c))"),
         ("a ? b : c ? d : e", "(if a b (if c d e))"),
-        ("(a +\n b) % 2", "(% (group (+ a b)) 2)"),
+        ("(a +\n b) % 2", "(Modulo (group (Add a b)) 2)"),
     ]);
 }
 
@@ -83,6 +83,12 @@ fn references_leave_out_what_a_for_binds() {
             .unwrap();
     let found: Vec<_> = expr.traversals().iter().map(|traversal| traversal.span().text().to_owned()).collect();
     assert_eq!(found, ["v.all", "local.a", "b", "c"]);
+}
+
+#[test]
+fn a_type_is_no_reference() {
+    let expr = parse_expression(&native("convert(a, list(number))")).unwrap();
+    assert_eq!(expr.traversals().iter().map(|traversal| &*traversal.root).collect::<Vec<_>>(), ["a"]);
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn tree(expr: &Expr) -> String {
         ExprKind::Splat { .. } => "splat".into(),
         ExprKind::Call(call) => format!("{}{}", call.name, if call.expand_final { "..." } else { "" }),
         ExprKind::Unary { operator, .. } => format!("{operator:?}"),
-        ExprKind::Binary { operator, .. } => operator.symbol().into(),
+        ExprKind::Binary { operator, .. } => format!("{operator:?}"),
         ExprKind::Conditional { .. } => "if".into(),
         ExprKind::Parentheses(_) => "group".into(),
         ExprKind::Tuple(_) => "tuple".into(),
