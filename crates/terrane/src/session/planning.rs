@@ -147,7 +147,7 @@ impl RunArguments {
 impl Session {
     /// Refuses an empty folder, which would plan to destroy everything.
     pub fn require_files(&self, mode: Mode) -> Result<(), Diagnostic> {
-        if mode == Mode::Destroy || !self.config.root().module.files.is_empty() {
+        if mode == Mode::Destroy || self.config.has_files() {
             return Ok(());
         }
         Err(Diagnostic::error("no configuration files")
