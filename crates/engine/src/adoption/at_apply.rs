@@ -14,10 +14,9 @@ use terrane_syntax::Severity;
 use terrane_value::Value;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::at_plan::names;
-use super::claim::{Claim, Consent, Form};
+use super::claim::{self, Claim, Consent, Form};
 use super::find::{Arguments, Finding, find};
-use super::owners::{Owners, Ruling};
+use super::owners::{Claimant, Owners, Ruling};
 use super::{interrupted, refusals};
 use crate::graph::ResourceNode;
 use crate::halt::Outcome;
@@ -76,9 +75,9 @@ impl LateClaims {
     /// A listing must have begun after `since`.
     pub async fn look(&self, creating: Creating<'_>, claim: &Claim, since: Instant) -> Outcome<Option<Proposal>> {
         let Creating { client, node, config, .. } = creating;
-        // Without this wait, a listing could take a sibling's new object for one that nobody owns.
         let is_owned = |object: &Object| self.owners.is_owned(client, object);
         let mut finding = find(client, claim, Some(creating.arguments()), since, &is_owned).await?;
+        // A sibling's new object looks like one that nobody owns until its create has returned.
         if matches!(finding, Finding::Found(_) | Finding::Ambiguous(_)) && self.await_creates(client).await {
             finding = find(client, claim, Some(creating.arguments()), since, &is_owned).await?;
         }
@@ -93,7 +92,7 @@ impl LateClaims {
         };
         let held = found.held(node, Some(config));
         client.guard(held.value());
-        let claimant = client.found_as(&held.object, Some(claim));
+        let claimant = Claimant::of_object(client, &held.object, Some(claim));
         let proposal = propose(client, node, Some(held), config, None).await?;
         self.await_creates(client).await;
         let _alone = self.ruling.lock().await;
@@ -127,7 +126,7 @@ impl LateClaims {
         if !self.types.contains(type_name) {
             return Ok(None);
         }
-        let claimant = names(creating.client, claim, creating.arguments());
+        let claimant = Claimant::of_names(creating.client, creating.arguments(), claim);
         let _alone = self.ruling.lock().await;
         if let Ruling::Refused(error) = self.owners.judge(&self.planned, &claimant).await {
             return Err(error.into());
@@ -143,7 +142,7 @@ impl LateClaims {
 
     pub fn created(&self, client: &Client, object: &Object) {
         if self.types.contains(client.type_name()) {
-            self.owners.insert(&client.found_as(object, None));
+            self.owners.insert(&Claimant::of_object(client, object, None));
         }
     }
 
@@ -157,9 +156,7 @@ impl LateClaims {
     /// looks now, if that takes no listing.
     pub async fn look_for_journal(&self, creating: Creating<'_>, claim: Option<&Claim>) -> Look {
         let Some(target) = creating.arguments().direct_name(creating.client) else { return Look::NotLooked };
-        if claim.is_some_and(|claim| !matches!(claim.name, super::claim::Name::Given { .. }))
-            && !self.may_find_own(creating)
-        {
+        if claim.is_some_and(|claim| !matches!(claim.name, claim::Name::Given { .. })) && !self.may_find_own(creating) {
             return interrupted::missing(&target);
         }
         match creating.arguments().search(creating.client, Instant::now(), &|_| false).await {

@@ -7,15 +7,16 @@ use parking_lot::Mutex;
 use terrane_address::AbsResourceInstance;
 use terrane_config::Removals;
 use terrane_plan::{Adoption, AdoptionOutcome, Change, Importing, LateClaim, Plan, Reason};
-use terrane_provider::{Block, Ignore, Object};
 use terrane_state::{Edit, State};
 use terrane_syntax::{Diagnostics, Severity};
 use terrane_value::Value;
 
 use super::claim::{Claim, Consent, Form, Name};
 use super::find::{Arguments, Finding, Found, find};
-use super::owners::{Claimant, Fingerprint, Owners};
+use super::owners::{Claimant, Owners};
+use super::promise::unknown_until_found;
 use super::refusals;
+use crate::graph::Graph;
 use crate::halt::Outcome;
 use crate::object::{Held, carry_marks};
 use crate::proposal::{Proposal, propose};
@@ -54,7 +55,7 @@ pub struct Vacancy<'a> {
 }
 
 impl Claims {
-    pub fn new(consent: Consent, state: &State, graph: &crate::graph::Graph, removals: Removals) -> Self {
+    pub fn new(consent: Consent, state: &State, graph: &Graph, removals: Removals) -> Self {
         let has_any = graph.resources().any(|(_, node)| consent.may_claim(node));
         let owners = Owners::new(state.clone(), removals, []);
         Self { consent, owners, began: Instant::now(), has_any, gathered: Mutex::default() }
@@ -116,7 +117,7 @@ impl Claims {
         let claim = claim.zip(outcome);
         if self.has_any {
             let arguments = Arguments { config, planned: &creation.planned.object.value };
-            let claimant = names(client, claim.as_ref().map(|(claim, _)| claim), arguments);
+            let claimant = Claimant::of_names(client, arguments, claim.as_ref().map(|(claim, _)| claim));
             self.gathered.lock().claimants.push(claimant);
         }
         if let Some((claim, outcome)) = claim {
@@ -155,7 +156,8 @@ impl Claims {
             }
         }
         self.stake(client, claim, &held)?;
-        let names = names(client, Some(claim), Arguments { config, planned: &proposal.planned.object.value });
+        let names =
+            Claimant::of_names(client, Arguments { config, planned: &proposal.planned.object.value }, Some(claim));
         self.gathered.lock().found_by_name.push(names);
         let (address, outcome) = (client.address.clone(), AdoptionOutcome::Found);
         self.note(Adoption { address, outcome, preview: Some(preview), left: None });
@@ -168,7 +170,7 @@ impl Claims {
 
     /// Takes a found object into the plan, subject to the ruling on its ownership.
     pub(super) fn stake(&self, client: &Client, claim: &Claim, held: &Held) -> Outcome<()> {
-        let claimant = client.found_as(&held.object, Some(claim));
+        let claimant = Claimant::of_object(client, &held.object, Some(claim));
         let put = client.put(held, None)?;
         let mut gathered = self.gathered.lock();
         gathered.claimants.push(claimant);
@@ -200,66 +202,5 @@ impl Claims {
         plan.adoptions = adoptions;
         found.into_iter().for_each(|edit| plan.prior_state.apply(edit));
         diagnostics
-    }
-}
-
-/// An address by the names that its object has, or will have once it is created.
-pub(super) fn names(client: &Client, claim: Option<&Claim>, arguments: Arguments<'_>) -> Claimant {
-    let given = claim.and_then(|claim| match &claim.name {
-        Name::Given { target, .. } => Some(target),
-        _ => None,
-    });
-    let fingerprint = Fingerprint::of_names(arguments.direct_name(client).iter().chain(given));
-    Claimant::new(client, fingerprint, claim.map(Claim::standing))
-}
-
-/// An object that is found during apply keeps its own computed and ignored values, so a plan cannot promise them.
-fn unknown_until_found(block: &Block, planned: &Value, config: &Value, ignore: Ignore<'_>) -> Value {
-    let unknown = |value: &Value| Value::unknown(value.ty().clone());
-    let open = unknown_unless_configured(block, planned, config);
-    match ignore {
-        Ignore::All => open.map_children(|_, value| unknown(value)),
-        Ignore::Paths(paths) => paths.iter().fold(open, |open, path| {
-            // An ignored key may be one that only the found object has.
-            let mut steps = &path.0[..];
-            while steps.len() > 1
-                && (open.get_path(steps).is_none() || matches!(steps.last(), Some(terrane_value::Step::Key(_))))
-            {
-                steps = &steps[..steps.len() - 1];
-            }
-            open.get_path(steps).and_then(|value| open.set_path(steps, unknown(value))).unwrap_or(open)
-        }),
-    }
-}
-
-fn unknown_unless_configured(block: &Block, planned: &Value, config: &Value) -> Value {
-    use terrane_provider::Nesting;
-    let Some(entries) = planned.entries() else { return planned.clone() };
-    planned.map_children(|index, value| {
-        let name = &*entries.keys()[index];
-        let Some(written) = config.attr(name) else { return value.clone() };
-        if written.is_null() && block.attributes.get(name).is_some_and(|attribute| attribute.computed) {
-            return Value::unknown(value.ty().clone());
-        }
-        match block.nested(name) {
-            Some(nested) if matches!(nested.nesting, Nesting::Single | Nesting::Group) => {
-                unknown_unless_configured(&nested.block, value, written)
-            }
-            // The elements of a set cannot be paired with their configuration.
-            Some(nested) if nested.nesting != Nesting::Set => value.map_children(|index, element| {
-                let written = written.children().get(index);
-                written.map_or_else(
-                    || element.clone(),
-                    |written| unknown_unless_configured(&nested.block, element, written),
-                )
-            }),
-            _ => value.clone(),
-        }
-    })
-}
-
-impl Client {
-    pub(super) fn found_as(&self, object: &Object, claim: Option<&Claim>) -> Claimant {
-        Claimant::new(self, Fingerprint::of(object, self.schema()), claim.map(Claim::standing))
     }
 }

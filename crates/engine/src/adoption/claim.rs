@@ -178,11 +178,6 @@ impl Claim {
         matches!(self.name, Name::Arguments { is_required: true })
     }
 
-    /// What the ruling on ownership goes by.
-    pub fn standing(&self) -> (Form, Span) {
-        (self.form, self.span.clone())
-    }
-
     /// The claim of `terrane import`.
     pub fn by_id(id: String, span: &Span) -> Self {
         let name = Name::Given { target: ImportTarget::Id(id), is_secret: false };

@@ -12,11 +12,13 @@ pub mod at_apply;
 pub mod at_plan;
 mod claim;
 mod find;
+mod fingerprint;
 pub mod import_only;
 mod imports;
 pub mod interrupted;
 pub mod naming;
 mod owners;
+mod promise;
 mod prune;
 mod refusals;
 

@@ -1,6 +1,5 @@
 //! One object, one owner.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -8,38 +7,14 @@ use rustc_hash::FxHashMap;
 use terrane_address::{AbsProviderConfig, AbsResourceInstance, Name};
 use terrane_config::Removals;
 use terrane_plan::{Action, Change};
-use terrane_provider::{ImportTarget, Object, Schema};
-use terrane_state::{Attributes, DeposedKey, State, StoredObject};
+use terrane_provider::{Object, Schema};
+use terrane_state::{DeposedKey, State};
 use terrane_syntax::{Diagnostic, Severity, Span};
-use terrane_value::{Value, View, json};
 
-use super::claim::Form;
-use crate::object::Held;
-use crate::proposal::is_blank;
+use super::claim::{self, Claim, Form};
+use super::find::Arguments;
+use super::fingerprint::{Fingerprint, Mark};
 use crate::walk::{Client, Walk};
-
-/// Identity attributes that place an object whichever provider configuration reaches it.
-const ACCOUNTS: [&str; 4] = ["account_id", "arn", "project", "subscription_id"];
-
-/// One way to recognise an object, as a hash.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Mark {
-    Identity(u64),
-    /// Its id and its computed-only attributes.
-    Attributes(u64),
-    /// The name under which it is about to be made.
-    Name(u64),
-}
-
-/// All the ways to recognise one object.
-#[derive(Clone, Default)]
-pub struct Fingerprint {
-    marks: Vec<Mark>,
-    has_identity: bool,
-    names_account: bool,
-    /// Some identities leave out part of the name, as that of an AWS event rule does its bus. The ARN does not.
-    arn: Option<u64>,
-}
 
 #[derive(Clone)]
 pub struct Holder {
@@ -97,70 +72,22 @@ pub struct Owners {
     registers: Mutex<FxHashMap<Name, Register>>,
 }
 
-fn digest(value: &Value, hasher: &mut DefaultHasher) {
-    match value.view() {
-        // Sequences and mappings each hash alike, since an old state is read without its schema.
-        View::Map(entries) | View::Object(entries) => {
-            for (name, value) in entries.iter().filter(|(_, value)| !is_blank(value)) {
-                name.hash(hasher);
-                digest(value, hasher);
-            }
-        }
-        View::List(items) | View::Set(items) | View::Tuple(items) => items.iter().for_each(|item| digest(item, hasher)),
-        _ => value.unmarked().hash(hasher),
-    }
-}
-
-fn hash_of(value: &Value) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    digest(value, &mut hasher);
-    hasher.finish()
-}
-
-impl Fingerprint {
-    pub fn of(object: &Object, schema: &Schema) -> Self {
-        let identity = object.identity.as_ref().filter(|identity| !identity.children().iter().all(is_blank));
-        let tells_apart = |name: &str| {
-            matches!(name, "id" | "region") || schema.block.attributes.get(name).is_some_and(|it| it.is_computed_only())
-        };
-        let attributes = object.value.entries().into_iter().flatten().filter(|(name, _)| tells_apart(name));
-        let attributes = Value::object(attributes.map(|(name, value)| (name.clone(), value.clone())));
-        let by_attributes =
-            (!attributes.children().iter().all(is_blank)).then(|| Mark::Attributes(hash_of(&attributes)));
-        Self {
-            marks: identity
-                .map(|identity| Mark::Identity(hash_of(identity)))
-                .into_iter()
-                .chain(by_attributes)
-                .collect(),
-            has_identity: identity.is_some(),
-            arn: attributes.attr("arn").filter(|arn| !is_blank(arn)).map(hash_of),
-            names_account: identity
-                .is_some_and(|it| ACCOUNTS.iter().filter_map(|name| it.attr(name)).any(|it| !is_blank(it))),
-        }
-    }
-
-    /// For an object that does not exist yet.
-    pub fn of_names<'a>(names: impl IntoIterator<Item = &'a ImportTarget>) -> Self {
-        let mark = |name: &ImportTarget| match name {
-            ImportTarget::Id(id) => Mark::Name(hash_of(&Value::string(id.as_str()))),
-            ImportTarget::Identity(identity) => Mark::Name(hash_of(identity)),
-        };
-        Self { marks: names.into_iter().map(mark).collect(), ..Self::default() }
-    }
-
-    fn of_stored(stored: &StoredObject, schema: &Schema) -> Self {
-        let object = Held::decode(stored, schema).map(|held| held.object).or_else(|| {
-            let Attributes::Json(attributes) = &stored.attributes else { return None };
-            let identity = stored.identity.as_ref().and_then(|identity| json::decode_implied(identity.as_str()).ok());
-            Some(Object { identity, ..Object::new(json::decode_implied(attributes.as_str()).ok()?) })
-        });
-        object.map(|object| Self::of(&object, schema)).unwrap_or_default()
-    }
-}
-
 impl Claimant {
-    pub fn new(client: &Client, fingerprint: Fingerprint, claim: Option<(Form, Span)>) -> Self {
+    pub fn of_object(client: &Client, object: &Object, claim: Option<&Claim>) -> Self {
+        Self::new(client, Fingerprint::of(object, client.schema()), claim)
+    }
+
+    /// By the names that its object has, or will have once it is created.
+    pub fn of_names(client: &Client, arguments: Arguments<'_>, claim: Option<&Claim>) -> Self {
+        let given = claim.and_then(|claim| match &claim.name {
+            claim::Name::Given { target, .. } => Some(target),
+            _ => None,
+        });
+        Self::new(client, Fingerprint::of_names(arguments.direct_name(client).iter().chain(given)), claim)
+    }
+
+    fn new(client: &Client, fingerprint: Fingerprint, claim: Option<&Claim>) -> Self {
+        let claim = claim.map(|claim| (claim.form, claim.span.clone()));
         let (address, provider) = (client.address.clone(), client.provider().address.clone());
         Self { address, provider, schema: client.shared_schema(), fingerprint, claim }
     }

@@ -1,5 +1,6 @@
 //! Applying a plan: its operations run in order, and each is evaluated and planned again before it is carried out.
 
+mod conclusions;
 mod create;
 mod operations;
 pub mod provisioner;
@@ -12,19 +13,20 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
-use terrane_address::{ConfigResource, ResourceMode};
+use terrane_address::ResourceMode;
 use terrane_config::Removals;
 use terrane_lang::Mode as Evaluation;
-use terrane_plan::{Action, Change, Deferred, Mode, Plan, Tally};
+use terrane_plan::{Action, Change, DeferralReason, Deferred, Plan, Tally};
 use terrane_state::{DeposedKey, Edit, IntentId, State, StateWriter};
 use terrane_syntax::{Diagnostic, Diagnostics};
 
+use conclusions::planned_outputs;
 use results::{AsPlanned, Results};
 
 use crate::adoption::at_apply::LateClaims;
 use crate::adoption::{import_only, interrupted};
-use crate::graph::{self, Declaration, Graph, Key, Selection};
-use crate::halt::{Halt, Outcome};
+use crate::graph::{self, Graph, Key};
+use crate::halt::{Deferral, Halt, Outcome};
 use crate::order::{self, Order};
 use crate::plan::{self, Earlier};
 use crate::pool::{Pool, Writers};
@@ -145,14 +147,6 @@ async fn record_imports(run: &Arc<Run>, plan: &Arc<Plan>, writer: &StateWriter) 
     report
 }
 
-fn planned_outputs(plan: &Plan) -> Edit {
-    let mut outputs = plan.prior_state.outputs.clone();
-    for change in &plan.outputs {
-        plan::store_output(&mut outputs, &change.name, change.after.clone(), change.after_sensitive);
-    }
-    Edit::SetOutputs(outputs)
-}
-
 async fn carry_out(run: &Arc<Run>, plan: &Arc<Plan>, writer: &StateWriter) -> Report {
     let (pool, writers) = Pool::writing(run);
     let graph = graph::compile(run, plan::whole_roots(run, &plan.prior_state)).await;
@@ -200,73 +194,13 @@ impl Report {
 }
 
 impl Applier {
-    /// What the state gets once the operations are over: the outputs, and the results of the checks.
-    async fn conclusions(&self) -> Vec<Edit> {
-        let plan = &self.plan;
-        let planned = || vec![planned_outputs(plan), Edit::SetCheckResults(plan.checks.clone())];
-        match plan.options.mode {
-            Mode::RefreshOnly => planned(),
-
-            Mode::Destroy => {
-                let is_wanted = |address| {
-                    plan.options.targets.is_empty() || plan.options.targets.iter().any(|it| it.contains(address))
-                };
-                let data = plan
-                    .prior_state
-                    .instances()
-                    .keys()
-                    .filter(|it| it.resource.mode == ResourceMode::Data && is_wanted(it));
-                let data = data.filter(|_| plan.deferred.is_empty());
-                data.map(|address| Edit::Remove { address: address.clone(), deposed: None }).chain(planned()).collect()
-            }
-            Mode::Normal => self.evaluate_conclusions().await,
-        }
-    }
-
-    async fn evaluate_conclusions(&self) -> Vec<Edit> {
-        let (plan, walk, graph) = (&self.plan, &self.live, &self.live.graph);
-        let deferred: FxHashSet<&ConfigResource> = plan.deferred.iter().map(|deferred| &deferred.block).collect();
-        let is_deferred =
-            |&id: &usize| graph[id].resource().is_some_and(|resource| deferred.contains(&resource.address));
-        let mut selection = Selection::targeted(graph, &plan.options.targets);
-        selection.retain(graph, |id, node| {
-            let is_conclusion = match &node.declaration {
-                Declaration::Output(output) => node.module.is_root() || !output.preconditions.is_empty(),
-                Declaration::Variable { variable, .. } => !variable.validations.is_empty(),
-                Declaration::Resource(resource) => {
-                    !(resource.config.preconditions.is_empty() && resource.config.postconditions.is_empty())
-                }
-                Declaration::Check(_) => true,
-                _ => false,
-            };
-            is_conclusion && !is_deferred(&id) && !node.resources.iter().any(is_deferred)
-        });
-        selection.add_enclosing_calls(graph);
-        let halted = walk.demand(&selection).await;
-        let failures = halted.into_iter().map(|halted| halted.halt).filter(|halt| matches!(halt, Halt::Failed(_)));
-        self.report.lock().halts.extend(failures);
-        let mut outputs = plan.prior_state.outputs.clone();
-        plan.outputs
-            .iter()
-            .filter(|change| change.action == Action::Delete)
-            .for_each(|it| _ = outputs.remove(&it.name));
-        for &id in graph.in_module(&walk.root.path).iter().filter(|&&id| selection.contains(id)) {
-            if let Declaration::Output(output) = &graph[id].declaration
-                && let Ok(value) = walk.value(&walk.root, id).await
-            {
-                plan::store_output(&mut outputs, &output.name, value, output.sensitive);
-            }
-        }
-        vec![Edit::SetOutputs(outputs), Edit::SetCheckResults(walk.checks.results(graph))]
-    }
-
     fn count(&self, add: impl FnOnce(&mut Tally) -> &mut usize) {
         *add(&mut self.report.lock().tally) += 1;
     }
 
-    fn defer(&self, change: &Change, deferral: &crate::halt::Deferral) {
+    fn defer(&self, change: &Change, deferral: &Deferral) {
         let (address, block) = (change.address.to_string(), change.address.config());
-        let reason = if deferral.cause == address { deferral.reason } else { terrane_plan::DeferralReason::Dependency };
+        let reason = if deferral.cause == address { deferral.reason } else { DeferralReason::Dependency };
         self.report.lock().deferred.push(Deferred { address, block, reason, cause: deferral.cause.clone() });
     }
 }

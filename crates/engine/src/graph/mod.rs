@@ -5,6 +5,7 @@
 mod analysis;
 mod build;
 mod references;
+mod resource;
 mod selection;
 
 use std::sync::Arc;

@@ -17,6 +17,17 @@ pub struct Place {
     pub own_resource: bool,
 }
 
+impl Place {
+    pub fn within(repetition: &Repetition) -> Self {
+        let (count, each) = (matches!(repetition, Repetition::Count(_)), matches!(repetition, Repetition::ForEach(_)));
+        Self { count, each, ..Self::default() }
+    }
+
+    pub fn with_self(self) -> Self {
+        Self { self_object: true, ..self }
+    }
+}
+
 pub struct Resolver<'a, 'run> {
     builder: &'a mut Builder<'run>,
     module: &'a ModuleNode,

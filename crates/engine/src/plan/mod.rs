@@ -8,10 +8,10 @@ mod observing;
 mod outputs;
 mod relevant;
 mod removals;
+mod roots;
 mod triggers;
 mod unmatched;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use terrane_address::{AbsResourceInstance, ConfigResource};
@@ -27,10 +27,12 @@ use ledger::Ledger;
 pub use ledger::{Done, Earlier, stored_value};
 pub use observing::Observing;
 pub use outputs::store as store_output;
+use roots::scoped_roots;
+pub use roots::whole_roots;
 
 use crate::adoption::at_plan::Claims;
 use crate::adoption::{self, Consent};
-use crate::graph::{self, Declaration, Graph, Key, Selection};
+use crate::graph::{self, Declaration, Graph, Selection};
 use crate::halt::Halt;
 use crate::pool::Pool;
 use crate::run::Run;
@@ -130,43 +132,8 @@ async fn plan_with(run: &Arc<Run>, pool: &Arc<Pool>, request: Request<'_>) -> (P
     (plan, diagnostics)
 }
 
-/// Every declaration, and the providers of the objects that have none.
-pub fn whole_roots(run: &Run, state: &State) -> Vec<Key> {
-    let config = &run.config;
-    let undeclared =
-        state.instances().iter().filter(|(it, _)| is_managed(it) && config.resource(&it.config()).is_none());
-    let providers: BTreeSet<_> = undeclared.map(|(_, instance)| config.resolve_provider(&instance.provider)).collect();
-    Key::all(config).chain(providers.into_iter().filter(|it| config.has_provider(it)).map(Key::Provider)).collect()
-}
-
 fn is_managed(address: &AbsResourceInstance) -> bool {
     address.resource.mode == terrane_address::ResourceMode::Managed
-}
-
-/// The resources that may have a claim, and those that may hold what they find.
-fn scoped_roots(run: &Run, ledger: &Ledger, consent: &Consent, command: Option<&ImportCommand>) -> Vec<Key> {
-    let config = &run.config;
-    let imports = config.modules().filter(|_| command.is_none()).flat_map(|node| {
-        let blocks = node.module.imports.iter().enumerate();
-        blocks.map(|(index, import)| (Key::Import(node.path.clone(), index), import.to.config_resource(&node.path)))
-    });
-    let (mut roots, mut claimed): (Vec<Key>, Vec<ConfigResource>) = imports.unzip();
-    match command {
-        Some(command) => claimed.push(command.address.config()),
-        None => {
-            let blocks = config.resources().map(|(node, resource)| (resource.address.in_module(&node.path), resource));
-            claimed.extend(
-                blocks.filter(|(address, resource)| consent.reaches(address, resource)).map(|(address, _)| address),
-            );
-        }
-    }
-    let types: rustc_hash::FxHashSet<_> = claimed.iter().map(|address| address.resource.type_name.clone()).collect();
-    let holders =
-        ledger.prior.instances().keys().filter(|it| types.contains(&it.resource.type_name) || ledger.changes_type(it));
-    claimed.extend(holders.map(AbsResourceInstance::config));
-    claimed.dedup();
-    roots.extend(claimed.into_iter().filter(|address| config.resource(address).is_some()).map(Key::Resource));
-    roots
 }
 
 impl Planner {

@@ -1,0 +1,80 @@
+//! What the state gets once the operations are over: the outputs, and the results of the checks.
+
+use rustc_hash::FxHashSet;
+use terrane_address::{ConfigResource, ResourceMode};
+use terrane_plan::{Action, Mode, Plan};
+use terrane_state::Edit;
+
+use super::Applier;
+use crate::graph::{Declaration, Selection};
+use crate::halt::Halt;
+use crate::plan;
+
+pub fn planned_outputs(plan: &Plan) -> Edit {
+    let mut outputs = plan.prior_state.outputs.clone();
+    for change in &plan.outputs {
+        plan::store_output(&mut outputs, &change.name, change.after.clone(), change.after_sensitive);
+    }
+    Edit::SetOutputs(outputs)
+}
+
+impl Applier {
+    pub(super) async fn conclusions(&self) -> Vec<Edit> {
+        let plan = &self.plan;
+        let planned = || vec![planned_outputs(plan), Edit::SetCheckResults(plan.checks.clone())];
+        match plan.options.mode {
+            Mode::RefreshOnly => planned(),
+
+            Mode::Destroy => {
+                let is_wanted = |address| {
+                    plan.options.targets.is_empty() || plan.options.targets.iter().any(|it| it.contains(address))
+                };
+                let data = plan
+                    .prior_state
+                    .instances()
+                    .keys()
+                    .filter(|it| it.resource.mode == ResourceMode::Data && is_wanted(it));
+                let data = data.filter(|_| plan.deferred.is_empty());
+                data.map(|address| Edit::Remove { address: address.clone(), deposed: None }).chain(planned()).collect()
+            }
+            Mode::Normal => self.evaluate_conclusions().await,
+        }
+    }
+
+    async fn evaluate_conclusions(&self) -> Vec<Edit> {
+        let (plan, walk, graph) = (&self.plan, &self.live, &self.live.graph);
+        let deferred: FxHashSet<&ConfigResource> = plan.deferred.iter().map(|deferred| &deferred.block).collect();
+        let is_deferred =
+            |&id: &usize| graph[id].resource().is_some_and(|resource| deferred.contains(&resource.address));
+        let mut selection = Selection::targeted(graph, &plan.options.targets);
+        selection.retain(graph, |id, node| {
+            let is_conclusion = match &node.declaration {
+                Declaration::Output(output) => node.module.is_root() || !output.preconditions.is_empty(),
+                Declaration::Variable { variable, .. } => !variable.validations.is_empty(),
+                Declaration::Resource(resource) => {
+                    !(resource.config.preconditions.is_empty() && resource.config.postconditions.is_empty())
+                }
+                Declaration::Check(_) => true,
+                _ => false,
+            };
+            is_conclusion && !is_deferred(&id) && !node.resources.iter().any(is_deferred)
+        });
+        selection.add_enclosing_calls(graph);
+        let halted = walk.demand(&selection).await;
+        let failures = halted.into_iter().map(|halted| halted.halt).filter(|halt| matches!(halt, Halt::Failed(_)));
+        self.report.lock().halts.extend(failures);
+        let mut outputs = plan.prior_state.outputs.clone();
+        plan.outputs
+            .iter()
+            .filter(|change| change.action == Action::Delete)
+            .for_each(|it| _ = outputs.remove(&it.name));
+        for &id in graph.in_module(&walk.root.path).iter().filter(|&&id| selection.contains(id)) {
+            if let Declaration::Output(output) = &graph[id].declaration
+                && let Ok(value) = walk.value(&walk.root, id).await
+            {
+                plan::store_output(&mut outputs, &output.name, value, output.sensitive);
+            }
+        }
+        vec![Edit::SetOutputs(outputs), Edit::SetCheckResults(walk.checks.results(graph))]
+    }
+}
