@@ -5,6 +5,7 @@ use terrane_syntax::{Attribute, Block, BodySchema, Content, Diagnostic, Expr, St
 
 use super::lifecycle::Access;
 use super::{Decoder, constant};
+use crate::files::is_opentofu_file;
 use crate::{Import, ImportObject, ImportTarget, Moved, ProvisionerTime, Removed, RemovedTarget};
 
 const IMPORT: BodySchema = BodySchema {
@@ -95,8 +96,9 @@ impl Decoder {
         const LIFECYCLE: BodySchema = BodySchema { required: &[], optional: &["destroy"], blocks: &[] };
         let content = self.content(&block.body, &REMOVED);
         let lifecycle = self.single(&content, "lifecycle").map(|block| self.content(&block.body, &LIFECYCLE));
-        let destroy = lifecycle.and_then(|lifecycle| self.flag(&lifecycle, "destroy")).unwrap_or(true);
         let (provisioners, connection) = self.provisioners(&content);
+        let destroy = lifecycle.and_then(|lifecycle| self.flag(&lifecycle, "destroy"));
+        let destroy = destroy.unwrap_or_else(|| !provisioners.is_empty() || self.destroys_by_default(block));
         let from = self.removed_target(&content)?;
         for provisioner in &provisioners {
             let reason = match (&from, provisioner.when) {
@@ -107,6 +109,19 @@ impl Decoder {
             self.report(Diagnostic::error(reason).at(&provisioner.span));
         }
         Some(Removed { from, destroy, provisioners, connection, span: block.header.clone() })
+    }
+
+    /// Terraform destroys where OpenTofu forgets, so only a file that Terraform never reads can mean the latter.
+    fn destroys_by_default(&mut self, block: &Block) -> bool {
+        let destroys = !is_opentofu_file(block.header.file().name());
+        if destroys {
+            let warning = Diagnostic::warning("this `removed` block destroys its objects")
+                .at(&block.header)
+                .detail("That is what Terraform does when `destroy` is not set. OpenTofu would only forget them.")
+                .help("say which you mean: add `lifecycle { destroy = true }`, or `false` to keep the objects");
+            self.report(warning);
+        }
+        destroys
     }
 
     fn removed_target(&mut self, content: &Content) -> Option<RemovedTarget> {

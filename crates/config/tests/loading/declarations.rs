@@ -134,3 +134,19 @@ fn automatic_variables_files_come_in_order_of_precedence() {
     let root = write(&(names.map(|name| format!("--- {name}\n")).concat() + "--- other.tfvars"));
     assert_eq!(automatic_variables_files(root.path()).unwrap(), names.map(PathBuf::from));
 }
+
+#[test]
+fn a_removed_block_that_is_silent_on_destroying_follows_the_program_whose_file_it_is_in() {
+    for (file, destroys) in [("removed.tf", true), ("removed.tofu", false)] {
+        let (config, warnings) = attempt(&format!("--- {file}\nremoved {{ from = a_b.c }}"));
+        assert_eq!((config.root().module.removed[0].destroy, warnings.len()), (destroys, usize::from(destroys)));
+    }
+}
+
+#[test]
+fn only_an_opentofu_file_may_take_a_source_from_an_ordinary_variable() {
+    for (file, refused) in [("call.tf", true), ("call.tofu", false)] {
+        let call = "variable \"v\" { default = \"./m\" }\nmodule \"m\" { source = var.v }";
+        assert_eq!(attempt(&format!("--- {file}\n{call}\n--- m/main.tf")).1.has_errors(), refused);
+    }
+}
