@@ -1,7 +1,8 @@
 """Generated expressions, planned by the engine and by Terraform.
 
 The two must refuse the same ones, and give the others the same value, type, unknown parts and sensitive parts.
-EXPRESSIONS=100:140 tries those seeds instead of the usual one.
+EXPRESSIONS=100:140 tries those seeds instead of the usual one. About one seed in thirty meets a known difference:
+Terraform refuses a conditional between `tolist([])` and a tuple whose elements need converting, and the engine does not.
 """
 
 import json

@@ -21,11 +21,6 @@ pub(crate) fn conforming(value: &Value, to: &Type) -> Result<Value, ValueError> 
     if value.ty().conforms_to(to) { Ok(value.clone()) } else { convert(value, to) }
 }
 
-/// Whether some values of one type convert to the other.
-pub fn can_convert(from: &Type, to: &Type) -> bool {
-    check(from, to, Failure::Allowed).is_ok()
-}
-
 /// The keys of a marked map are as secret as its elements, so an error's path stops at it.
 fn hide_marked_keys(mut value: &Value, mut error: ValueError) -> ValueError {
     for depth in 0..error.path.len() {

@@ -22,7 +22,7 @@ mod unify;
 mod value;
 mod walk;
 
-pub use convert::{can_convert, convert};
+pub use convert::convert;
 pub use error::ValueError;
 pub use marks::Marks;
 pub use number::{Number, NumberError};
