@@ -138,14 +138,34 @@ def test_s3_takes_its_credentials_from_the_settings_before_the_environment(ws, c
         assert seen.pop().startswith(key), settings
 
 
+def test_s3_through_a_proxy_with_a_customer_key_and_the_credentials_of_a_container(ws, serve):
+    seen = []
+
+    def proxy(request):
+        seen.append(request)
+        return Response("<Error><Code>NoSuchKey</Code></Error>", 404)
+
+    issued = {"AccessKeyId": "container", "SecretAccessKey": "x", "Token": "x", "Expiration": "2100-01-01T00:00:00Z"}
+    issuer = serve(lambda _: Response(json.dumps(issued)))
+    ws.env = {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": "", "AWS_SSE_CUSTOMER_KEY": "A" * 43 + "="}
+    settings = {"endpoints": {"s3": "http://states.test"}, "http_proxy": f"http://127.0.0.1:{serve(proxy)}"}
+    configure(ws, "s3", S3.place | settings | {"encrypt": True, "skip_metadata_api_check": True})
+    ws.run("init", code=1).says("no AWS credentials")
+    ws.env["AWS_CONTAINER_CREDENTIALS_FULL_URI"] = f"http://127.0.0.1:{issuer}/"
+    ws.init()
+    assert seen[0].host == "states.test" and "Credential=container/" in seen[0].headers["Authorization"]
+    assert seen[0].headers["x-amz-server-side-encryption-customer-key-md5"] == "cLyPS3KoaSFGi/joRB3OUQ=="
+
+
 @pytest.mark.parametrize("setting, account", [("allowed_account_ids", "1"), ("forbidden_account_ids", "123456789012")])
 def test_s3_is_not_used_under_the_wrong_account(ws, bucket, setting, account):
     configure(ws, "s3", bucket.settings | {setting: [account]}).run("init", code=1).says("account 123456789012")
     assert not any("/states" in call for call in bucket.cloud.calls)
 
 
-def test_a_missing_bucket_is_not_taken_for_an_empty_state(ws, cloud):
-    configure(ws, "s3", S3.settings).run("init", code=1).says("NoSuchBucket")
+def test_a_missing_bucket_is_not_taken_for_an_empty_state_nor_recorded(ws, bucket):
+    configure(ws, "s3", S3.settings).run("init", "-backend-config=bucket=typo", code=1).says("NoSuchBucket")
+    ws.init("-backend-config=bucket=states")
 
 
 @backends(DynamoDB)
@@ -188,6 +208,15 @@ def test_postgres_names_stay_names_and_workspaces_do_not_block_each_other(ws, ba
     with applying(other, 1):
         configure(ws, "pg", settings).init().apply(release(2))
     assert backend.sql('select name from "a""; drop".states order by name').split() == ["blue", "default"]
+
+
+@backends(Postgres)
+def test_a_session_that_postgres_ends_loses_nothing(ws, backend):
+    with applying(join(ws, backend), 1) as process:
+        backend.sql("select pg_terminate_backend(pid) from pg_stat_activity where usename = 'team'")
+    assert process.returncode == 1
+    ws.run("plan", release(1)).says("recovered")
+    assert json.loads(backend.read())["resources"][0]["name"] == "app"
 
 
 @backends(Postgres)

@@ -11,6 +11,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use aws_credential_types::provider::error::CredentialsError;
 use aws_sdk_s3::error::{ProvideErrorMetadata, SdkError};
 use terrane_state::{StateError, Storage, Store, SystemDisk};
 
@@ -18,7 +19,7 @@ use self::bucket::{Bucket, tagging};
 use self::clients::Clients;
 use self::state_object::StateObject;
 use self::table::Table;
-use crate::transport::explain;
+use crate::transport::{causes, explain};
 use crate::{Driver, Settings, Workspace};
 
 const DEFAULT_PREFIX: &str = "env:/";
@@ -101,6 +102,10 @@ fn reason<E: ProvideErrorMetadata + Error + 'static>(error: SdkError<E>) -> Stri
         (None, Some(response)) if !response.status().is_success() => {
             format!("the server answered {}", response.status())
         }
-        _ => explain(error),
+        // The SDK's outer layers say only that there is a cause.
+        _ => match causes(&error).find_map(|cause| cause.downcast_ref::<CredentialsError>()?.source()) {
+            Some(cause) => cause.to_string(),
+            None => explain(&error),
+        },
     }
 }

@@ -124,10 +124,13 @@ pub fn http_client(tls: ClientConfig) -> reqwest::ClientBuilder {
         .timeout(REQUEST_TIMEOUT)
 }
 
+pub fn causes(error: &impl Error) -> impl Iterator<Item = &(dyn Error + 'static)> {
+    std::iter::successors(error.source(), |&cause| cause.source())
+}
+
 /// An error with its causes, on one line.
 pub fn explain(error: impl Error) -> String {
-    let causes = std::iter::successors(error.source(), |&cause| cause.source());
-    let mut parts: Vec<_> = [error.to_string()].into_iter().chain(causes.map(ToString::to_string)).collect();
+    let mut parts: Vec<_> = [error.to_string()].into_iter().chain(causes(&error).map(ToString::to_string)).collect();
     parts.dedup();
     parts.join(": ")
 }

@@ -27,6 +27,8 @@ use crate::{Settings, parse_duration};
 
 const SOURCE_NAME: &str = "the backend's settings";
 
+const NO_CREDENTIALS: &str = "no AWS credentials were found; set AWS_PROFILE, or AWS_ACCESS_KEY_ID and its secret";
+
 /// OpenTofu's older arguments, and their names inside `assume_role`.
 const FLAT_ROLE_ARGUMENTS: [(&str, &str); 7] = [
     ("role_arn", "role_arn"),
@@ -129,7 +131,10 @@ impl Identity {
     async fn credentials(&self) -> Result<Credentials, String> {
         let mut credentials = match &self.web_role {
             Some(role) => role.assume_with_token(aws_sdk_sts::Client::from_conf(self.sts.clone())).await?,
-            None => self.source.provide_credentials().await.map_err(explain)?,
+            None => self.source.provide_credentials().await.map_err(|error| match error {
+                CredentialsError::CredentialsNotLoaded(_) => NO_CREDENTIALS.to_owned(),
+                error => explain(error),
+            })?,
         };
         if let Some(role) = &self.role {
             credentials = role.assume(self.client_as(&credentials)).await?;

@@ -1,6 +1,6 @@
 //! The backend's part of `init`: deciding whether it has changed, and recording it.
 
-use terrane_backend::{Backend, Kind, Settings, StoredSettings};
+use terrane_backend::{Backend, Kind, Settings, StoredSettings, Workspace};
 use terrane_config::Module;
 use terrane_syntax::{Diagnostic, Diagnostics};
 
@@ -57,6 +57,10 @@ pub async fn initialise(
         let from = connect(context, earlier.as_ref().unwrap_or(&local)).await?;
         let (forced, empties_source) = (arguments.force_copy, earlier.is_none());
         Migration { context, from: &from, to: &backend, lock, forced, may_ask, empties_source }.run().await?;
+        // Settings that do not work are not recorded, or mending them would count as a change of backend.
+        let workspace =
+            if backend.kind().has_workspaces() { record::selected_workspace(context)? } else { Workspace::default() };
+        backend.storage(&workspace)?.store().read().await?;
         record::write(context, stored)?;
         if !context.ui.is_json() {
             context.ui.success(format!("The state is now kept in the {} backend.", backend.kind()));
