@@ -30,7 +30,9 @@ pub(crate) enum Shape {
     Lines(Vec<(Verb, String)>),
     /// A string that holds a JSON document.
     Json(Box<Diff>),
+    /// Elements, of which the neighbours of a change are shown too.
     List(Vec<Diff>),
+    /// Elements, of which only the changed ones are shown.
     Set(Vec<Diff>),
     Map(Vec<(Name, Diff)>),
     Object(Vec<(Name, Diff)>),

@@ -44,8 +44,8 @@ fn nested_attribute(nested: &Nested, pair: &Pair) -> Diff {
     };
     match nested.nesting {
         Nesting::Single | Nesting::Group => object(pair),
-        Nesting::List => pair.guarded(|pair| values::list(pair, values::by_position(pair), object)),
-        Nesting::Set => pair.guarded(|pair| values::set(pair, object)),
+        Nesting::List => pair.guarded(|pair| values::sequence(pair, Shape::Set, values::by_position(pair), object)),
+        Nesting::Set => pair.guarded(|pair| values::sequence(pair, Shape::Set, values::by_content(pair), object)),
         Nesting::Map => pair.guarded(|pair| values::map(pair, object)),
     }
 }

@@ -32,9 +32,11 @@ pub(super) fn compare(pair: &Pair, ty: Option<&Type>) -> Diff {
     pair.guarded(|pair| match (pair.before.map(kind), pair.after.map(kind), ty) {
         (Some(old), Some(new), _) if old != new => retyped(pair, |side| compare(side, ty)),
         (old, new, _) if old.or(new).is_none_or(|kind| kind == Kind::Scalar) => strings::scalar(pair),
-        (.., Some(Type::Set(_))) => set(pair, element),
+        (.., Some(Type::Set(_))) => sequence(pair, Shape::Set, by_content(pair), element),
         (.., Some(Type::Map(_))) => map(pair, element),
-        (old, new, _) if old.or(new) == Some(Kind::Sequence) => list(pair, by_similarity(pair), element),
+        (old, new, _) if old.or(new) == Some(Kind::Sequence) => {
+            sequence(pair, Shape::List, by_similarity(pair), element)
+        }
         _ => object(pair, ty),
     })
 }
@@ -77,14 +79,14 @@ pub(super) fn map(pair: &Pair, element: impl Fn(&Pair) -> Diff) -> Diff {
     pair.diff(pair.verb(|| entries.iter().any(|(_, diff)| diff.is_changed())), Shape::Map(entries))
 }
 
-pub(super) fn list(pair: &Pair, items: Vec<Pair>, element: impl Fn(&Pair) -> Diff) -> Diff {
+pub(super) fn sequence(
+    pair: &Pair,
+    shape: fn(Vec<Diff>) -> Shape,
+    items: Vec<Pair>,
+    element: impl Fn(&Pair) -> Diff,
+) -> Diff {
     let items: Vec<_> = items.iter().map(element).collect();
-    pair.diff(pair.verb(|| items.iter().any(Diff::is_changed)), Shape::List(items))
-}
-
-pub(super) fn set(pair: &Pair, element: impl Fn(&Pair) -> Diff) -> Diff {
-    let items: Vec<_> = by_content(pair).iter().map(element).collect();
-    pair.diff(pair.verb(|| items.iter().any(Diff::is_changed)), Shape::Set(items))
+    pair.diff(pair.verb(|| items.iter().any(Diff::is_changed)), shape(items))
 }
 
 /// Pairs elements of the same index.

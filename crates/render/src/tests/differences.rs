@@ -51,9 +51,9 @@ fn collections_show_their_changes_and_count_the_rest() {
 fn nested_blocks_pair_by_position_content_or_label() {
     assert_snapshot!(update(
         r#"{ size = 1, ordered = [{ port = 1 }, { port = 2 }], unordered = [{ port = 1, note = "" }, { port = 2 }],
-            labelled = { a = { port = 1 }, b = { port = 2 } }, specs = [{ port = 1, note = "n" }] }"#,
+            labelled = { a = { port = 1 }, b = { port = 2 } }, specs = [{ port = 0 }, { port = 1, note = "n" }] }"#,
         r#"{ size = 1, ordered = [{ port = 1 }, { port = 3 }, {}], unordered = [{ port = 1 }, { port = 3 }],
-            labelled = { b = { port = 3 } }, specs = [{ port = 1 }], single = { port = 1 } }"#,
+            labelled = { b = { port = 3 } }, specs = [{ port = 0 }, { port = 1 }], single = { port = 1 } }"#,
     ));
 }
 
