@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
-use terrane_address::Name;
+use terrane_address::{AbsResourceInstance, Name};
 use terrane_config::Removals;
 use terrane_plan::{Change, Plan};
 use terrane_provider::Object;
@@ -16,6 +16,7 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::claim::{self, Claim, Consent, Form};
 use super::find::{Arguments, Finding, find};
+use super::fingerprint::Fingerprint;
 use super::owners::{Claimant, Owners, Ruling};
 use super::{interrupted, refusals};
 use crate::graph::ResourceNode;
@@ -29,6 +30,8 @@ pub struct LateClaims {
     /// Only these types need their objects followed.
     types: FxHashSet<Name>,
     in_flight: Mutex<FxHashMap<Name, Vec<CancellationToken>>>,
+    /// The object that each address has deleted in this apply.
+    deleted: Mutex<FxHashMap<AbsResourceInstance, Fingerprint>>,
     ruling: tokio::sync::Mutex<()>,
     /// A view of the configuration that waits for no operation.
     planned: Arc<Walk>,
@@ -41,6 +44,14 @@ pub struct Creating<'a> {
     pub node: &'a ResourceNode,
     pub config: &'a Value,
     pub planned: &'a Value,
+}
+
+pub enum Moment {
+    /// A listing serves if it began after the claim's dependencies were over.
+    BeforeCreate {
+        ready_at: Instant,
+    },
+    AfterFailedCreate,
 }
 
 impl Creating<'_> {
@@ -57,6 +68,7 @@ impl LateClaims {
             owners: Owners::new(plan.prior_state.clone(), Removals::new(&planned.run.config), &plan.changes),
             types: late.map(|change| change.address.resource.type_name.clone()).collect(),
             in_flight: Mutex::default(),
+            deleted: Mutex::default(),
             ruling: tokio::sync::Mutex::default(),
             planned: planned.clone(),
         }
@@ -72,8 +84,11 @@ impl LateClaims {
     }
 
     /// Looks for a claim's object. If there is one and the guards allow, the result is the plan to bring it in line.
-    /// A listing must have begun after `since`.
-    pub async fn look(&self, creating: Creating<'_>, claim: &Claim, since: Instant) -> Outcome<Option<Proposal>> {
+    pub async fn look(&self, creating: Creating<'_>, claim: &Claim, moment: Moment) -> Outcome<Option<Proposal>> {
+        let since = match moment {
+            Moment::BeforeCreate { ready_at } => ready_at,
+            Moment::AfterFailedCreate => Instant::now(),
+        };
         let Creating { client, node, config, .. } = creating;
         let is_owned = |object: &Object| self.owners.is_owned(client, object);
         let mut finding = find(client, claim, Some(creating.arguments()), since, &is_owned).await?;
@@ -90,6 +105,14 @@ impl LateClaims {
             _ if claim.may_create => return Ok(None),
             _ => return Err(client.fail(refusals::missing(client, claim))),
         };
+        // A cloud may go on showing a deleted object for a while. Only a create that fails proves that it is a new one.
+        let is_found = |deleted: &Fingerprint| deleted.is_like(&Fingerprint::of(&found.object, client.schema()));
+        if claim.may_create
+            && matches!(moment, Moment::BeforeCreate { .. })
+            && self.deleted.lock().get(&client.address).is_some_and(is_found)
+        {
+            return Ok(None);
+        }
         let held = found.held(node, Some(config));
         client.guard(held.value());
         let claimant = Claimant::of_object(client, &held.object, Some(claim));
@@ -149,6 +172,7 @@ impl LateClaims {
     pub fn deleted(&self, client: &Client, object: &Object) {
         if self.types.contains(client.type_name()) {
             self.owners.release(client, object);
+            self.deleted.lock().insert(client.address.clone(), Fingerprint::of(object, client.schema()));
         }
     }
 

@@ -75,6 +75,10 @@ impl Fingerprint {
         }
     }
 
+    pub fn is_like(&self, other: &Self) -> bool {
+        !self.marks.is_empty() && self.marks == other.marks
+    }
+
     /// For an object that does not exist yet.
     pub fn of_names<'a>(names: impl IntoIterator<Item = &'a ImportTarget>) -> Self {
         let mark = |name: &ImportTarget| match name {

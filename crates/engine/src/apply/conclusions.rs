@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use terrane_address::{ConfigResource, ResourceMode};
-use terrane_plan::{Action, Mode, Plan};
+use terrane_plan::{Action, Mode, OutputChange, Plan};
 use terrane_state::Edit;
 
 use super::Applier;
@@ -12,7 +12,9 @@ use crate::plan;
 
 pub fn planned_outputs(plan: &Plan) -> Edit {
     let mut outputs = plan.prior_state.outputs.clone();
-    for change in &plan.outputs {
+    // A normal plan comes here only under -import-only, which learns nothing that the plan did not know.
+    let is_final = |change: &&OutputChange| plan.options.mode != Mode::Normal || change.after.is_wholly_known();
+    for change in plan.outputs.iter().filter(is_final) {
         plan::store_output(&mut outputs, &change.name, change.after.clone(), change.after_sensitive);
     }
     Edit::SetOutputs(outputs)

@@ -1,7 +1,5 @@
 //! Giving an address a new object: by adopting one, if a claim finds it, and otherwise by creating it.
 
-use std::time::Instant;
-
 use terrane_config::ProvisionerTime;
 use terrane_plan::{Event, Step};
 use terrane_provider::rules::check_compatible;
@@ -11,7 +9,7 @@ use terrane_value::Value;
 use super::operations::Task;
 use super::write::{Written, result};
 use super::{Applier, provisioner, record};
-use crate::adoption::at_apply::Creating;
+use crate::adoption::at_apply::{Creating, Moment};
 use crate::halt::{Halt, Outcome};
 use crate::object::Held;
 use crate::proposal::Proposal;
@@ -22,7 +20,8 @@ impl Applier {
         let (node, planned) = (task.instance.block.node(), &proposal.planned);
         let creating = Creating { client, node, config, planned: &planned.object.value };
         if let Some(claim) = claim
-            && let Some(adoption) = self.claims.look(creating, claim, task.ready_at).await?
+            && let Some(adoption) =
+                self.claims.look(creating, claim, Moment::BeforeCreate { ready_at: task.ready_at }).await?
         {
             return self.adopt(task, adoption, None).await;
         }
@@ -66,7 +65,7 @@ impl Applier {
         }
         let mut failure = client.place(reports);
         match &task.claim {
-            Some(claim) => match self.claims.look(creating, claim, Instant::now()).await {
+            Some(claim) => match self.claims.look(creating, claim, Moment::AfterFailedCreate).await {
                 Ok(Some(adoption)) => return self.adopt(task, adoption, Some(intent)).await,
                 Ok(None) => {}
                 Err(halt) => failure.extend(halt.into_diagnostics()),

@@ -46,6 +46,17 @@ fn an_address_never_adopts_the_object_that_it_is_replacing() {
 }
 
 #[test]
+fn an_object_that_still_shows_after_its_delete_is_not_adopted_again() {
+    // The built-in provider finds whatever id it is asked for.
+    let lab = Lab::new(
+        "import {\nto = terraform_data.a\nid = \"old\"\ncreate_when_missing = true\n}\nresource \"terraform_data\" \"a\" {}",
+    );
+    assert_eq!(lab.apply().ok().counts(), [1, 0, 0, 0]);
+    let ran = lab.apply_with(Options { replace: vec!["terraform_data.a".parse().unwrap()], ..Options::default() });
+    assert_eq!(ran.ok().counts(), [0, 1, 0, 1]);
+}
+
+#[test]
 fn like_siblings_each_get_an_object_of_their_own() {
     let lab = Lab::new("resource \"mem_network\" \"a\" {\ncount = 30\ntags = { Name = \"same\" }\n}");
     assert_eq!(lab.apply_with(Options { take_ownership: true, ..Options::default() }).ok().counts(), [0, 30, 0, 0]);
