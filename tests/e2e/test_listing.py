@@ -17,10 +17,14 @@ def test_children_are_listed_below_found_and_managed_parents_but_not_twice(aws, 
     cloud.add_log_group("stray")
     metric = {"metricName": "m", "metricNamespace": "n", "metricValue": "1"}
     for name in "managed", "stray":
-        cloud.client("logs").put_metric_filter(logGroupName=name, filterName=name, filterPattern="x", metricTransformations=[metric])
+        cloud.client("logs").put_metric_filter(
+            logGroupName=name, filterName=name, filterPattern="x", metricTransformations=[metric]
+        )
     kind = "aws_cloudwatch_log_metric_filter"
     cloud.denied.add("ListTopics")
-    found, result = listed(aws, f"-type={kind}", "-type=aws_*security_group*", "-type=aws_sns_topic", "-type=aws_iam_group")
+    found, result = listed(
+        aws, f"-type={kind}", "-type=aws_*security_group*", "-type=aws_sns_topic", "-type=aws_iam_group"
+    )
     assert found == [(kind, "managed"), (kind, "stray")]
     result.says("could not list aws_sns_topic", "aws_iam_group cannot be listed")
     assert listed(aws, "-type=aws_security_group", "-include-built-in")[0] == [("aws_security_group", "default")]

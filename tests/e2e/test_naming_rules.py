@@ -19,7 +19,9 @@ ESTATE = [
     resource("aws_sfn_activity.by_arn", 'name = "far"', 'region = "eu-west-1"'),
     resource("aws_cloudwatch_event_rule.tick", 'name = "tick"', 'schedule_expression = "rate(1 day)"'),
     resource("aws_sns_topic.alerts", 'name = "alerts"'),
-    resource("aws_cloudwatch_event_target.x", "rule = aws_cloudwatch_event_rule.tick.name", "arn = aws_sns_topic.alerts.arn"),
+    resource(
+        "aws_cloudwatch_event_target.x", "rule = aws_cloudwatch_event_rule.tick.name", "arn = aws_sns_topic.alerts.arn"
+    ),
 ]
 
 

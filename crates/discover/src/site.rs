@@ -1,16 +1,17 @@
 //! A configuration with its state and its providers.
 
-use std::collections::HashSet;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use futures::{StreamExt, stream};
 use terrane_address::{AbsProviderConfig, LocalProviderConfig, ModulePath, Resource, ResourceMode};
-use terrane_config::Config;
+use terrane_config::{Config, Import};
 use terrane_engine::naming::Rules;
 use terrane_engine::{Engine, Inspector};
 use terrane_provider::{ImportTarget, Listed, Lookup, ProviderReader, Schema, lookup};
 use terrane_state::{Attributes, State, StoredObject};
-use terrane_syntax::{Diagnostic, Diagnostics};
+use terrane_syntax::{Diagnostic, Diagnostics, Expr};
 use terrane_value::{Value, json};
 
 use crate::generate::{self, Described, Generated, Origin, Request, Undescribed};
@@ -68,26 +69,41 @@ impl Site<'_> {
     /// Resources for the import blocks that lack one.
     pub async fn generate_for_imports(&self) -> Result<Vec<Generated>, Diagnostics> {
         let mut objects = Vec::new();
+        let mut secrets = HashMap::new();
         for import in self.inspector.undeclared_imports().await? {
-            let (address, written) = (import.address, import.block.provider.as_ref());
-            if !address.module.is_root() {
-                let error = Diagnostic::error(format!("cannot generate {address}, since it is in a module"));
-                return Err(error
-                    .at(&import.block.to.span)
-                    .help("write that resource in the module, or import to the root")
-                    .into());
+            if let Entry::Vacant(entry) = secrets.entry(import.block.object.expr().id()) {
+                entry.insert(self.secrets_of(&import.block).await?);
             }
+            let (address, written) = (import.address, import.block.provider.as_ref());
             let provider = self.inspector.provider(&import.provider).await?;
             objects.push(Undescribed {
                 type_name: address.resource.type_name.to_string(),
                 schema: schema_of(&*provider, &address.resource.type_name)?,
                 provider,
                 provider_argument: written.filter(|written| written.explicit).map(|written| written.address.clone()),
+                secrets: secrets[&import.block.object.expr().id()].clone(),
                 object: import.object,
                 origin: Origin::Imported(address.resource.name.to_string(), address.key),
             });
         }
         self.generate(&objects, &|| ()).await
+    }
+
+    /// The sensitive texts that an import block reads.
+    async fn secrets_of(&self, import: &Import) -> Result<Vec<String>, Diagnostics> {
+        let reads = import.for_each.iter().chain([import.object.expr()]).flat_map(Expr::traversals);
+        let reads: Vec<_> = reads.filter(|read| &*read.root != "each").cloned().collect();
+        let scope = self.inspector.scope(reads.clone()).await?;
+        let mut secrets = Vec::new();
+        for value in reads.iter().filter_map(|read| scope.get(&read.root)) {
+            for marked in value.marked_paths().iter().filter_map(|(path, _)| value.get_path(path)) {
+                marked.walk(&mut |_, part| {
+                    secrets.extend(part.as_str().filter(|text| !text.is_empty()).map(str::to_owned));
+                    true
+                });
+            }
+        }
+        Ok(secrets)
     }
 
     async fn generate(
@@ -167,6 +183,7 @@ impl Found {
             provider_argument: (!is_implied).then(|| connection.local.clone()),
             object,
             origin: Origin::Listed(identity),
+            secrets: Vec::new(),
         })
     }
 }

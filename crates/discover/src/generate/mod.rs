@@ -38,6 +38,8 @@ pub struct Undescribed {
     /// As an import gives it.
     pub object: Object,
     pub origin: Origin,
+    /// Sensitive texts that its id was made from. An argument that holds one is a secret.
+    pub secrets: Vec<String>,
 }
 
 pub enum Origin {
@@ -140,7 +142,7 @@ async fn fit_one(request: &Request<'_>, links: &Links<'_>, position: usize) -> F
         let mut texts = value.children().iter().chain([value]).filter_map(Value::as_str);
         texts.any(|text| links.find(position, Some(name), text).is_some())
     };
-    let fit = fit::fit(&*one.provider, &one.type_name, &one.schema, &one.object, refers).await;
+    let fit = fit::fit(one, refers).await;
     (request.progress)();
     fit
 }

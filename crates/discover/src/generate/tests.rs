@@ -37,6 +37,7 @@ async fn code(
             provider_argument: None,
             object,
             origin,
+            secrets: vec!["hush".to_owned()],
         });
     }
     let is_declared = &|type_name: &str, label: &str| {
@@ -65,6 +66,14 @@ async fn code_is_small_linked_escaped_and_free_of_secrets() {
     cloud.add(BUCKET, [("name", "spaced".into()), ("kind", r#"{ "a": 1 }"#.into()), ("size", Value::int(0))]);
     let wanted = [(BUCKET, "9-Logs", None), (BUCKET, "spaced", None), (NETWORK, &*network, None)];
     insta::assert_snapshot!(code(&cloud, &wanted, &[]).await.unwrap());
+}
+
+#[tokio::test]
+async fn an_argument_that_holds_a_sensitive_id_is_a_secret() {
+    let cloud = Cloud::new();
+    cloud.add(BUCKET, [("name", "a-hush".into())]);
+    let text = code(&cloud, &[(BUCKET, "a-hush", Some(InstanceKey::None))], &[]).await.unwrap();
+    assert!(!text.contains("hush") && text.contains("ignore_changes = [name]"), "{text}");
 }
 
 #[tokio::test]

@@ -190,7 +190,7 @@ impl Lister<'_> {
             }
             _ => Ok(false),
         };
-        let judging: Vec<_> = listed.iter().map(|found| judge(found)).collect();
+        let judging: Vec<_> = listed.iter().map(judge).collect();
         let verdicts: Vec<_> = stream::iter(judging).buffered(self.parallelism).collect().await;
         let mut doubtful = BTreeMap::new();
         for (found, verdict) in listed.into_iter().zip(verdicts) {

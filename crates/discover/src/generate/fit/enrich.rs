@@ -64,7 +64,7 @@ impl Fitter<'_> {
     async fn defaults(&self, selection: &mut Selection) -> Survey {
         for _ in 0..2 {
             match plan_change(self.provider, self.request(None, &self.config(selection), &[])).await {
-                Ok((change, _)) => return Survey::of(&self.schema.block, &change.object.value),
+                Ok((change, _)) => return Survey::of(&self.schema.block, &change.object.value, &[]),
                 Err(reports) => reports.errors().for_each(|error| selection.add_mentioned(&self.survey, error)),
             }
         }

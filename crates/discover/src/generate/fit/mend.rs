@@ -41,7 +41,7 @@ impl Selection {
             }
         } else if TOO_FEW.is_match(&text) && !unwritten.is_empty() {
             let one = ONE_WILL_DO.is_match(&text);
-            if !(one && written.iter().any(|(key, _)| *key != at)) && !(one && self.writes(&at)) {
+            if !one || written.is_empty() {
                 self.supply(&unwritten, one, written.iter());
             }
         } else if let Some((key, field)) = written.iter().find(|(key, _)| *key == at).or(written.last()) {

@@ -12,13 +12,14 @@ mod survey;
 use terrane_provider::{ChangeKind, ChangeRequest, Ignore, Object, ProviderReader, Reports, Schema, plan_change};
 use terrane_value::{Path, Value};
 
+use super::Undescribed;
 use differences::{Differences, differences};
 use selection::{Choice, Selection};
 pub(super) use survey::elements;
 use survey::{Survey, key_of};
 
 /// The most candidates tried for one object. Each costs a validation and a plan.
-const CANDIDATES: usize = 48;
+const MAX_CANDIDATES: usize = 48;
 
 /// The most of them spent on one starting point. Each level of nested blocks takes one or two.
 const STEPS: usize = 20;
@@ -61,15 +62,10 @@ struct Fitter<'a> {
 }
 
 /// `refers` says whether an argument's value is another resource's id.
-pub(super) async fn fit(
-    provider: &dyn ProviderReader,
-    type_name: &str,
-    schema: &Schema,
-    object: &Object,
-    refers: impl Fn(&str, &Value) -> bool,
-) -> Fit {
-    let survey = Survey::of(&schema.block, &object.value);
-    let mut fitter = Fitter { provider, type_name, schema, object, survey, budget: CANDIDATES };
+pub(super) async fn fit(one: &Undescribed, refers: impl Fn(&str, &Value) -> bool) -> Fit {
+    let Undescribed { type_name, schema, provider, object, secrets, .. } = one;
+    let survey = Survey::of(&schema.block, &object.value, secrets);
+    let mut fitter = Fitter { provider: &**provider, type_name, schema, object, survey, budget: MAX_CANDIDATES };
     let mut best = fitter.settle(Selection::required(&fitter.survey)).await;
     if best.verdict != Verdict::Clean {
         // Some providers refuse a sparse configuration without saying what it lacks.

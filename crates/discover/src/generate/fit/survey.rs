@@ -33,11 +33,13 @@ pub(super) struct Survey {
     pub secret_entries: Vec<Path>,
     /// Every secret text, to keep out of messages.
     pub secrets: Vec<String>,
+    /// Texts that make a secret of any argument that holds one.
+    withheld: Vec<String>,
 }
 
 impl Survey {
-    pub fn of(block: &Block, object: &Value) -> Self {
-        let mut survey = Self::default();
+    pub fn of(block: &Block, object: &Value, withheld: &[String]) -> Self {
+        let mut survey = Self { withheld: withheld.to_vec(), ..Self::default() };
         survey.visit(block, object, "", &Path::new());
         survey
     }
@@ -59,7 +61,8 @@ impl Survey {
             field.deprecated =
                 attribute.map_or(nested.is_some_and(|nested| nested.block.deprecated), |found| found.deprecated);
             field.computed = attribute.is_some_and(|attribute| attribute.computed);
-            field.secret = attribute.is_some_and(|attribute| attribute.sensitive || attribute.write_only);
+            field.secret |= attribute.is_some_and(|attribute| attribute.sensitive || attribute.write_only)
+                || (nested.is_none() && holds_any(value, &self.withheld));
             field.is_block = attribute.is_none();
             field.is_string = *value.ty() == Type::String;
             field.has_value |= !is_zero(value);
@@ -89,6 +92,11 @@ impl Survey {
             }
         }
     }
+}
+
+fn holds_any(value: &Value, texts: &[String]) -> bool {
+    value.as_str().is_some_and(|whole| texts.iter().any(|text| whole.contains(text)))
+        || (!texts.is_empty() && value.children().iter().any(|part| holds_any(part, texts)))
 }
 
 pub(super) fn join(prefix: &str, name: &str) -> String {

@@ -22,11 +22,14 @@ use super::way::{Clause, Stop};
 /// The answers of one configured provider.
 #[derive(Default)]
 pub struct Listings {
-    listings: Answers<(String, Source), Result<Arc<Listing>, Failure>>,
-    data: Answers<(String, Value), Result<Value, Failure>>,
+    listings: Answers<(String, Source), Arc<Listing>>,
+    data: Answers<(String, Value), Value>,
 }
 
-struct Answers<K, V>(Mutex<HashMap<K, (Instant, Arc<OnceCell<V>>)>>);
+/// An answer, with the time before which it was not asked for.
+type Dated<V> = (Instant, Arc<OnceCell<Result<V, Failure>>>);
+
+struct Answers<K, V>(Mutex<HashMap<K, Dated<V>>>);
 
 impl<K, V> Default for Answers<K, V> {
     fn default() -> Self {
@@ -35,7 +38,12 @@ impl<K, V> Default for Answers<K, V> {
 }
 
 impl<K: Eq + std::hash::Hash, V: Clone> Answers<K, V> {
-    async fn get(&self, key: K, not_before: Instant, ask: impl Future<Output = V>) -> V {
+    async fn get(
+        &self,
+        key: K,
+        not_before: Instant,
+        ask: impl Future<Output = Result<V, Failure>>,
+    ) -> Result<V, Failure> {
         let cell = {
             let mut answers = self.0.lock();
             let fresh = || (Instant::now(), Arc::default());
@@ -144,8 +152,13 @@ impl Asker<'_> {
         let mut stream = self.provider.list(request).await;
         let mut listing = Listing::default();
         while let Some(answer) = stream.next().await {
-            let failure =
-                |reports| Failure { question: format!("list the objects of type {}", self.type_name), reports };
+            let failure = |mut reports: Reports| {
+                // Whatever its words, an error after the first object does not say that there is none.
+                if !listing.entries.is_empty() {
+                    reports.extend(Reports::error("The listing broke off.", ""));
+                }
+                Failure { question: format!("list the objects of type {}", self.type_name), reports }
+            };
             let Some(listed) = answer.map_err(failure)?.0 else { continue };
             listing.index.push(listed.resource.as_ref());
             let Listed { identity, display_name, resource } = listed;

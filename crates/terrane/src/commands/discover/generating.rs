@@ -72,6 +72,18 @@ pub async fn generate_missing(
     let generated =
         visiting(&context.ui, (session, state), ParallelismArguments::default().parallelism, generate).await?;
     context.ui.line(destination.write(&generated)?);
+    let is_here = context
+        .folder
+        .join(path)
+        .parent()
+        .is_some_and(|folder| folder.canonicalize().ok() == context.folder.canonicalize().ok());
+    let is_read = is_here && path.extension().is_some_and(|ending| ending == "tf" || ending == "tofu");
+    if !is_read && !generated.is_empty() {
+        let error = Diagnostic::error(format!("{} was written, but is no part of this configuration", path.display()));
+        return Err(error
+            .help("to plan it, move it into the root module's folder under a name that ends in .tf")
+            .into());
+    }
     Ok(())
 }
 

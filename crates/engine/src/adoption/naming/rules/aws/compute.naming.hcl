@@ -4,7 +4,7 @@ rule {
   types            = ["aws_lambda_permission"]
   parents          = ["function_name"]
   list             = { qualifier = self.qualifier }
-  not_found_errors = ["ResourceNotFoundException"]
+  not_found_errors = ["ResourceNotFoundException", "^couldn't find resource$"]
 }
 
 rule {
@@ -91,4 +91,9 @@ rule {
 rule {
   types = ["aws_apigatewayv2_route"]
   key   = ["route_key"]
+}
+
+rule {
+  types            = ["aws_api_gateway_model", "aws_api_gateway_stage", "aws_apigatewayv2_stage"]
+  not_found_errors = ["^couldn't find resource$"]
 }

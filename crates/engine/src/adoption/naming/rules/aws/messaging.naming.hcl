@@ -106,3 +106,8 @@ rule {
   key                = ["queue_url"]
   overrides_identity = true
 }
+
+rule {
+  types            = ["aws_kinesis_stream"]
+  not_found_errors = ["^couldn't find resource$"]
+}

@@ -91,3 +91,8 @@ rule {
   data "aws_caller_identity" "this" {}
   id = "${coalesce(self.catalog_id, data.aws_caller_identity.this.account_id)}:${self.database_name}:${self.name}"
 }
+
+rule {
+  types            = ["aws_s3_bucket_inventory"]
+  not_found_errors = ["NoSuchInventoryConfig"]
+}

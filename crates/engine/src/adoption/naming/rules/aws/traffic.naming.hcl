@@ -43,7 +43,7 @@ rule {
     port              = self.port
   }
   id               = data.aws_lb_listener.named.arn
-  not_found_errors = ["returned 0 results"]
+  not_found_errors = ["no matching ELBv2 Listener found"]
 }
 
 rule {
@@ -64,7 +64,7 @@ rule {
     domain   = self.domain_name
     statuses = ["ISSUED", "PENDING_VALIDATION"]
   }
-  key = ["domain_name"]
+  key              = ["domain_name"]
   candidates       = [data.aws_acm_certificate.named.arn]
   not_found_errors = ["empty result", "no matching ACM Certificate"]
 }
