@@ -184,7 +184,8 @@ def test_a_write_that_ends_before_its_digest_blocks_no_later_run(ws, backend):
     process = ws.start("apply", "-auto-approve", "-lock=false", release(2))
     process.communicate()
     backend.cloud.after.clear()
-    assert ws.is_settled(release(2))
+    ws.apply(release(3))
+    assert released(backend.read()) == 3
 
 
 @backends(Postgres)

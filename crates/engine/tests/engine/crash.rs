@@ -11,6 +11,9 @@ use terrane_value::Value;
 
 use crate::harness::Lab;
 
+/// How many partial losses are tried at each step.
+const SEEDS: u64 = 16;
+
 const BEFORE: &str = r#"
 resource "mem_bucket" "grown" {
   name = "grown"
@@ -118,7 +121,8 @@ fn first_broken_promise(parallelism: usize, unsynced: Option<&str>) -> Result<()
     for step in 0.. {
         let mut lab = crashed_at(step, parallelism, unsynced);
         let crashed = lab.disk.clone();
-        let mut losses = [Loss::Nothing, Loss::Everything, Loss::Some(step), Loss::Some(!step)];
+        let mut losses = vec![Loss::Nothing, Loss::Everything];
+        losses.extend((0..SEEDS).map(|seed| Loss::Some(step * SEEDS + seed)));
         // The next apply changes the cloud, so it follows only one of them.
         losses.rotate_left(step as usize % 4);
         for loss in losses {

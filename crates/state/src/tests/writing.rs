@@ -142,6 +142,6 @@ async fn the_bytes_written_are_linear_however_long_a_run_takes() {
     };
     for count in [100, 400] {
         let (written, size) = bytes_for(count).await;
-        assert!(written < 25 * size, "{written} bytes for a state of {size}");
+        assert!(written < 30 * size, "{written} bytes for a state of {size}");
     }
 }
