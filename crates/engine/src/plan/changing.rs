@@ -103,7 +103,7 @@ impl Changing {
                     let vacancy =
                         Vacancy { instance, client: &client, config, replacement, has_had, replace_requested };
                     let change = Box::pin(self.claims.fill(vacancy)).await?;
-                    Change { reason: change.reason.or(triggered.filter(|_| change.action == Action::Create)), ..change }
+                    Change { reason: triggered.filter(|_| change.action.creates()).or(change.reason), ..change }
                 }
             }
         };
