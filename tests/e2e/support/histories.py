@@ -25,6 +25,7 @@ class Block:
     links: dict = field(default_factory=dict)
     settings: set = field(default_factory=set)
     failure: str = ""
+    sensitive: bool = False
 
     @property
     def inside(self):
@@ -45,6 +46,7 @@ class History:
     def __init__(self, seed):
         self.random = random.Random(seed)
         self.with_data = self.random.random() < 0.25
+        self.ignore_changes = "ignore_changes = " + self.random.choice(["[input]", "[input[0]]", "all"])
         self.blocks, self.names, self.refactorings = [], 0, []
         self.call, self.call_repetition, self.call_waits = "m", self.random.choice(REPETITIONS), False
         for _ in range(self.random.randint(3, 7)):
@@ -57,7 +59,7 @@ class History:
             block.failure = ""
             block.settings -= {"prevent_destroy = true"}
         edits = [self.add, self.drop, self.rename, self.repeat, self.relink, self.rerank, self.configure, self.fail]
-        edits += [self.change_call, self.update, self.update, self.replace, self.replace, self.replace]
+        edits += [self.change_call, self.conceal, self.update, self.update, self.replace, self.replace, self.replace]
         for edit in self.random.choices(edits, k=self.random.randint(1, 4)):
             edit()
         target = self.random.choice([self.absolute(self.pick()), f"module.{self.call}"])
@@ -123,7 +125,7 @@ class History:
                 self.link(block, other)
 
     def configure(self):
-        settings = ["create_before_destroy = true"] * 4 + ["ignore_changes = [input]", "prevent_destroy = true"]
+        settings = ["create_before_destroy = true"] * 4 + [self.ignore_changes, "prevent_destroy = true"]
         self.pick().settings ^= {self.random.choice(settings)}
 
     def fail(self):
@@ -143,6 +145,9 @@ class History:
 
     def update(self):
         self.random.choice(self.blocks).value += 1
+
+    def conceal(self):
+        self.pick().sensitive ^= True
 
     def replace(self):
         self.pick().trigger += 1
@@ -174,7 +179,7 @@ class History:
                 uses[link].append(expression)
             (child if block.inside else root).append(render(block, uses))
             if block.rank >= 2.5:
-                root.append(f'output "{block.name}" {{ value = {block.read("output")} }}')
+                root.append(braced(f'output "{block.name}"', [f"value = {block.read('output')}", "sensitive = true"]))
         waits = [block.address for block in self.blocks if self.call_waits and block.rank < 1]
         lines = [self.call_repetition, listed("depends_on", waits), *(f"{k} = {v}" for k, v in arguments.items())]
         root.append(braced(f'module "{self.call}"', ['source = "./child"', *lines]))
@@ -210,7 +215,7 @@ def render(block, uses):
         return braced(f'data "external" "{block.name}"', [*lines, 'program = ["cat"]', query])
     lifecycle = [*sorted(block.settings), listed("replace_triggered_by", uses["replace_triggered_by"])]
     lines += [
-        listed("input", [block.value, *uses["input"]]),
+        listed("input", [f"sensitive({block.value})" if block.sensitive else block.value, *uses["input"]]),
         listed("triggers_replace", [block.trigger, *uses["triggers_replace"]]),
         braced("lifecycle", [*lifecycle, POSTCONDITION if block.failure == "postcondition" else ""]),
         FAILURES.get(block.failure),
