@@ -181,15 +181,23 @@ def started(ws, number):
     return (ws.folder / f"started-{number}").exists()
 
 
+def begin_apply(ws, number):
+    process = ws.start("apply", "-auto-approve", release(number))
+    wait_until(lambda: started(ws, number) or process.poll() is not None, "the apply to begin")
+    return process
+
+
 @contextmanager
 def applying(ws, number):
     """Keeps an apply in the middle of its work, and so holding the lock, until the block ends."""
     hold = ws.folder / f"hold-{number}"
     hold.touch()
-    process = ws.start("apply", "-auto-approve", release(number))
+    process = begin_apply(ws, number)
+    # On a busy machine Terraform can fail to get a free lock from the emulator. One that is held stops it again.
+    if process.poll() is not None and ws.program == "terraform":
+        process = begin_apply(ws, number)
     try:
-        wait_until(lambda: started(ws, number) or process.poll() is not None, "the apply to begin")
-        assert process.poll() is None, process.communicate()
+        assert process.poll() is None, "".join(process.communicate())
         yield process
     finally:
         hold.unlink()

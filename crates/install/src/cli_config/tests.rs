@@ -10,7 +10,7 @@ credentials "Example.Test" { token = "from-file" }
 host "example.test" { services = { "modules.v1" = "/modules/" } }
 provider_installation {
   dev_overrides {
-    "acme/dns" = "/work/dns"
+    "acme/dns" = "/src/dns"
   }
   filesystem_mirror { path = "mirror", include = ["hashicorp/*", "example.test/*/*",] }
   direct { exclude = ["registry.opentofu.org/hashicorp/aws"] download_retry_count = 5 }
@@ -22,7 +22,7 @@ const SAMPLE_AS_JSON: &str = r#"{
   "credentials": {"example.test": {"token": "from-file"}},
   "host": {"example.test": {"services": {"modules.v1": "/modules/"}}},
   "provider_installation": [{
-    "dev_overrides": {"acme/dns": "/work/dns"},
+    "dev_overrides": {"acme/dns": "/src/dns"},
     "filesystem_mirror": [{"path": "mirror", "include": ["hashicorp/*", "example.test/*/*"]}],
     "direct": {"exclude": ["hashicorp/aws"], "download_retry_count": 5}
   }]
@@ -51,7 +51,7 @@ async fn every_way_of_writing_the_file_means_the_same() {
         let (config, warnings) = load(&[(".terraformrc", text)], &[]);
         assert_eq!(warnings, [""; 0]);
         assert_eq!(config.plugin_cache, Some("/caches/plugins".into()));
-        assert_eq!(config.dev_overrides, [("acme/dns".parse().unwrap(), "/work/dns".into())].into());
+        assert_eq!(config.dev_overrides, [("acme/dns".parse().unwrap(), "/src/dns".into())].into());
         assert_eq!(config.services["example.test"]["modules.v1"], "/modules/");
         assert_eq!(token(&config, "example.test").await.as_deref(), Some("from-file"));
         let [mirror, direct] = &config.methods.unwrap()[..] else { panic!("two methods") };
