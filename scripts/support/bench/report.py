@@ -113,16 +113,15 @@ class Report:
 
     def chart(self) -> str:
         """Bars of CPU time, each row scaled to the cheaper peer."""
-        series = [("cheaper peer", PEERS, "#8c959f"), ("logs off", QUIET_PEERS, "#c8d1da")]
-        bars = [*series, ("terrane", ("terrane",), "#0969da")]
-        left, width, height, rows = 230, 440, 46, self.compared()
+        bars = [("cheaper peer", PEERS, "#8c959f"), ("terrane", ("terrane",), "#0969da")]
+        left, width, height, rows = 230, 440, 34, self.compared()
         shapes = []
         for place, (name, _, colour) in enumerate(bars):
             shapes.append(f'<rect x="{left + 130 * place}" y="10" width="11" height="11" fill="{colour}"/>')
             shapes.append(f'<text x="{left + 130 * place + 16}" y="20">{name}</text>')
         for index, row in enumerate(rows):
             top = 36 + index * height
-            shapes.append(f'<text x="{left - 8}" y="{top + 22}" text-anchor="end">{label(row)}</text>')
+            shapes.append(f'<text x="{left - 8}" y="{top + 16}" text-anchor="end">{label(row)}</text>')
             for place, (_, programs, colour) in enumerate(bars):
                 if cpu := self.least(row, programs, "cpu"):
                     length, y = width * cpu / self.least(row, PEERS, "cpu"), top + 12 * place
