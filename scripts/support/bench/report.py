@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from .cases import CASES, CYCLE, GROWING, GROWTH_GOAL, LATENCY_GOAL, Case
-from .measure import PEERS, QUIET_PEERS, Sample
+from .measure import PEERS, QUIET_PEERS, SAMPLING_SECONDS, Sample
 
 Row = tuple[str, str]
 
@@ -60,6 +60,8 @@ class Report:
         return text if met else f"**{text}** (short)"
 
     def own_memory(self, row: Row) -> str:
+        if self.ours(row, "wall") < 5 * SAMPLING_SECONDS:
+            return "too brief to sample"
         limit = CASES[row[0]].megabytes
         met = limit is None or self.ours(row, "own_memory") < limit
         return self.judged(self.cell(row, "terrane", "own_memory"), met, f"memory of {label(row)}")
