@@ -1,9 +1,13 @@
 //! The two ways in which evaluating something gives no value.
 
+use std::fmt;
 use std::sync::Arc;
 
-use terrane_plan::DeferralReason;
+use terrane_address::{AbsProviderConfig, AbsResource, AbsResourceInstance, ConfigResource, ModuleInstance, Name};
+use terrane_plan::{DeferralReason, Deferred};
 use terrane_syntax::{Diagnostic, Diagnostics};
+
+use crate::graph::qualified;
 
 pub type Outcome<T> = Result<T, Halt>;
 
@@ -15,21 +19,50 @@ pub enum Halt {
     Deferred(Arc<Deferral>),
 }
 
+/// What cannot be decided yet.
 #[derive(Debug)]
-pub struct Deferral {
-    pub reason: DeferralReason,
-    /// The address of the block that cannot be decided yet.
-    pub cause: String,
+pub enum Deferral {
+    /// The instances of a resource.
+    Resource(AbsResource),
+    /// The instances of the call with this name in a module instance.
+    Call(ModuleInstance, Name),
+    /// The instances of a resource that an import block names.
+    Import(ConfigResource),
+    /// The settings of a provider.
+    Provider(AbsProviderConfig),
+    /// The change to an instance, now that an adoption has altered what it reads.
+    Adoption(AbsResourceInstance),
+}
+
+impl Deferral {
+    /// The plan's entry for something that waits: for a cause of its own, or for one that it depends on.
+    pub fn of(&self, address: String, block: ConfigResource, is_own: bool) -> Deferred {
+        let reason = match self {
+            _ if !is_own => DeferralReason::Dependency,
+            Self::Resource(_) | Self::Call(..) | Self::Import(_) => DeferralReason::UnknownInstances,
+            Self::Provider(_) => DeferralReason::UnknownProviderConfiguration,
+            Self::Adoption(_) => DeferralReason::ChangedByAdoption,
+        };
+        Deferred { address, block, reason, cause: self.to_string() }
+    }
+}
+
+impl fmt::Display for Deferral {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Resource(address) => address.fmt(formatter),
+            Self::Call(module, name) => qualified(module, format_args!("module.{name}")).fmt(formatter),
+            Self::Import(target) => write!(formatter, "the import block for {target}"),
+            Self::Provider(address) => address.fmt(formatter),
+            Self::Adoption(address) => address.fmt(formatter),
+        }
+    }
 }
 
 impl Halt {
     /// A failure with nothing to add: its cause is reported elsewhere.
     pub fn silent() -> Self {
         Self::Failed(Arc::default())
-    }
-
-    pub fn deferred(reason: DeferralReason, cause: impl ToString) -> Self {
-        Self::Deferred(Arc::new(Deferral { reason, cause: cause.to_string() }))
     }
 
     /// All the values, or one halt that stands for all the halts. A failure outweighs a deferral.
@@ -55,7 +88,7 @@ impl Halt {
     }
 
     /// Names the object that a failure is about.
-    pub fn about(self, address: &impl std::fmt::Display) -> Self {
+    pub fn about(self, address: &impl fmt::Display) -> Self {
         self.map(|diagnostic| if diagnostic.address.is_some() { diagnostic } else { diagnostic.address(address) })
     }
 
@@ -71,10 +104,16 @@ impl Halt {
         match self {
             Self::Failed(failure) => Arc::unwrap_or_clone(failure),
             Self::Deferred(deferral) => Diagnostic::error("a value that this needs is not known yet")
-                .detail(format!("{} depends on objects that do not exist yet.", deferral.cause))
+                .detail(format!("{deferral} depends on objects that do not exist yet."))
                 .help("apply or import those objects first")
                 .into(),
         }
+    }
+}
+
+impl From<Deferral> for Halt {
+    fn from(deferral: Deferral) -> Self {
+        Self::Deferred(Arc::new(deferral))
     }
 }
 

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use futures::FutureExt;
 use terrane_address::{AbsResourceInstance, ProviderSource};
+use terrane_config::Removals;
 use terrane_plan::{Event, ShownId, Step};
 use terrane_provider::{ProviderFactory, ProviderSchema};
 use terrane_state::DeposedKey;
@@ -19,6 +20,7 @@ use crate::halt::{Halt, Outcome};
 
 pub struct Run {
     inputs: Inputs,
+    pub removals: Removals,
     installed: Cells<ProviderSource, Installed>,
     turns: Semaphore,
     pub work: Work,
@@ -50,7 +52,8 @@ impl Deref for Run {
 impl Run {
     pub fn new(mut inputs: Inputs) -> Self {
         inputs.parallelism = inputs.parallelism.clamp(1, Semaphore::MAX_PERMITS);
-        Self { turns: Semaphore::new(inputs.parallelism), installed: Cells::default(), work: Work::default(), inputs }
+        let (turns, removals) = (Semaphore::new(inputs.parallelism), Removals::new(&inputs.config));
+        Self { turns, removals, installed: Cells::default(), work: Work::default(), inputs }
     }
 
     pub async fn installed(&self, source: &ProviderSource) -> Outcome<Installed> {

@@ -30,6 +30,12 @@ pub struct ResourceConfig {
     pub span: Span,
 }
 
+impl ResourceConfig {
+    pub fn has_conditions(&self) -> bool {
+        !(self.preconditions.is_empty() && self.postconditions.is_empty())
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub enum Repetition {
     #[default]

@@ -6,7 +6,6 @@ use std::time::Instant;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use terrane_address::{AbsResourceInstance, Name};
-use terrane_config::Removals;
 use terrane_plan::{Change, Plan};
 use terrane_provider::Object;
 use terrane_state::{InterruptedCreate, Look};
@@ -65,7 +64,7 @@ impl LateClaims {
         let late = plan.changes.iter().filter(|change| change.late_claim.is_some());
         Self {
             consent: Consent::new(&plan.options, interrupted),
-            owners: Owners::new(plan.prior_state.clone(), Removals::new(&planned.run.config), &plan.changes),
+            owners: Owners::new(plan.prior_state.clone(), &plan.changes),
             types: late.map(|change| change.address.resource.type_name.clone()).collect(),
             in_flight: Mutex::default(),
             deleted: Mutex::default(),

@@ -5,7 +5,6 @@ use std::time::Instant;
 
 use parking_lot::Mutex;
 use terrane_address::AbsResourceInstance;
-use terrane_config::Removals;
 use terrane_plan::{Adoption, AdoptionOutcome, Change, Importing, LateClaim, Plan, Reason};
 use terrane_state::{Edit, State};
 use terrane_syntax::{Diagnostics, Severity};
@@ -55,9 +54,9 @@ pub struct Vacancy<'a> {
 }
 
 impl Claims {
-    pub fn new(consent: Consent, state: &State, graph: &Graph, removals: Removals) -> Self {
+    pub fn new(consent: Consent, state: &State, graph: &Graph) -> Self {
         let has_any = graph.resources().any(|(_, node)| consent.may_claim(node));
-        let owners = Owners::new(state.clone(), removals, []);
+        let owners = Owners::new(state.clone(), []);
         Self { consent, owners, began: Instant::now(), has_any, gathered: Mutex::default() }
     }
 
@@ -184,7 +183,7 @@ impl Claims {
             std::mem::take(&mut *self.gathered.lock());
         let mut diagnostics = Diagnostics::new();
         if claimants.iter().any(|claimant| claimant.claim.is_some()) {
-            let owners = Owners::new(plan.prior_state.clone(), Removals::new(&walk.run.config), &plan.changes);
+            let owners = Owners::new(plan.prior_state.clone(), &plan.changes);
             // Whoever cannot be refused goes first, so that those who can are judged against them.
             let rank = |claimant: &Claimant| claimant.claim.as_ref().map(|(form, _)| *form == Form::New);
             claimants.sort_by(|one, other| (rank(one), &one.address).cmp(&(rank(other), &other.address)));

@@ -4,17 +4,17 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
-use terrane_address::{AbsResourceInstance, InstanceKey, Target};
+use terrane_address::{AbsResourceInstance, InstanceKey};
 use terrane_config::{Import, Repetition};
 use terrane_lang::{Scope, evaluate};
-use terrane_plan::DeferralReason;
+use terrane_plan::Options;
 use terrane_state::State;
 use terrane_syntax::{Diagnostic, Diagnostics, Expr, Span};
 use terrane_value::{Value, View};
 
 use super::claim::Claim;
 use crate::graph::{Declaration, NodeId};
-use crate::halt::{Halt, Outcome};
+use crate::halt::{Deferral, Outcome};
 use crate::walk::{Frame, Member, Walk};
 
 /// The instances that one import block names from one module instance, each with its `each`.
@@ -30,10 +30,7 @@ impl ImportTargets {
         walk.sound(id)?;
         let import = block(&walk, id);
         let scope = walk.scope(&frame, &walk.graph[id].reads.expansion).await?;
-        let unknown = || {
-            let target = import.to.config_resource(&frame.path);
-            Halt::deferred(DeferralReason::UnknownInstances, format!("the import block for {target}"))
-        };
+        let unknown = || Deferral::Import(import.to.config_resource(&frame.path));
         let mut targets = IndexMap::new();
         for member in members(import, &scope)?.ok_or_else(unknown)? {
             let address = target(import, &frame, &member.bind(&scope))?.ok_or_else(unknown)?;
@@ -134,11 +131,8 @@ pub async fn pending_imports(walk: &Arc<Walk>, state: &State) -> Vec<AbsResource
 }
 
 /// An error for each import that would otherwise come to nothing, unless `-target` leaves it out.
-pub async fn stray_imports(walk: &Arc<Walk>, targets: &[Target]) -> Diagnostics {
-    let is_wanted = |import: &Import, id: NodeId| {
-        let resource = import.to.config_resource(&walk.graph[id].module);
-        targets.is_empty() || targets.iter().any(|target| target.may_contain(&resource))
-    };
+pub async fn stray_imports(walk: &Arc<Walk>, options: &Options) -> Diagnostics {
+    let is_wanted = |import: &Import, id: NodeId| options.may_cover(&import.to.config_resource(&walk.graph[id].module));
     let mut errors = Diagnostics::new();
     let mut named = FxHashMap::default();
     for (id, expansion) in expanded(walk, is_wanted).await {

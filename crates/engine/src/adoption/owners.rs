@@ -5,7 +5,6 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use terrane_address::{AbsProviderConfig, AbsResourceInstance, Name};
-use terrane_config::Removals;
 use terrane_plan::{Action, Change};
 use terrane_provider::{Object, Schema};
 use terrane_state::{DeposedKey, State};
@@ -67,7 +66,6 @@ type Register = FxHashMap<Mark, Vec<Holder>>;
 /// Who holds which object. A type is indexed when it is first asked about.
 pub struct Owners {
     state: State,
-    removals: Removals,
     actions: FxHashMap<(AbsResourceInstance, Option<DeposedKey>), Action>,
     registers: Mutex<FxHashMap<Name, Register>>,
 }
@@ -99,10 +97,10 @@ fn enter(register: &mut Register, fingerprint: &Fingerprint, holder: Holder) {
 
 impl Owners {
     /// `changes` tell what becomes of the objects in `state`; for the others, the configuration does.
-    pub fn new<'a>(state: State, removals: Removals, changes: impl IntoIterator<Item = &'a Change>) -> Self {
+    pub fn new<'a>(state: State, changes: impl IntoIterator<Item = &'a Change>) -> Self {
         let changes = changes.into_iter().filter(|change| change.action.deletes() || change.action.forgets());
         let actions = changes.map(|change| ((change.address.clone(), change.deposed.clone()), change.action)).collect();
-        Self { state, removals, actions, registers: Mutex::default() }
+        Self { state, actions, registers: Mutex::default() }
     }
 
     fn with_register<T>(&self, type_name: &Name, schema: &Schema, work: impl FnOnce(&mut Register) -> T) -> T {
@@ -113,13 +111,12 @@ impl Owners {
                     && address.resource.mode == terrane_address::ResourceMode::Managed
             };
             for (address, instance) in self.state.instances().iter().filter(|(address, _)| is_of_type(address)) {
-                let deposed = instance.deposed.iter().map(|(key, object)| (Some(key.clone()), object));
-                for (deposed, object) in instance.current.iter().map(|object| (None, object)).chain(deposed) {
+                for (deposed, object) in instance.objects() {
                     let fingerprint = Fingerprint::of_stored(object, schema);
                     let (address, provider) = (address.clone(), instance.provider.clone());
                     let holder = Holder {
                         address,
-                        deposed,
+                        deposed: deposed.cloned(),
                         provider,
                         has_identity: fingerprint.has_identity,
                         arn: fingerprint.arn,
@@ -209,7 +206,7 @@ impl Owners {
                 Some(action) => action.forgets(),
                 None => {
                     walk.run.config.resource(&block).is_none()
-                        && self.removals.covering(&block).is_some_and(|it| !it.destroy)
+                        && walk.run.removals.covering(&block).is_some_and(|it| !it.destroy)
                 }
             }
     }

@@ -26,16 +26,12 @@ impl Applier {
         let planned = || vec![planned_outputs(plan), Edit::SetCheckResults(plan.checks.clone())];
         match plan.options.mode {
             Mode::RefreshOnly => planned(),
-
             Mode::Destroy => {
-                let is_wanted = |address| {
-                    plan.options.targets.is_empty() || plan.options.targets.iter().any(|it| it.contains(address))
-                };
                 let data = plan
                     .prior_state
                     .instances()
                     .keys()
-                    .filter(|it| it.resource.mode == ResourceMode::Data && is_wanted(it));
+                    .filter(|it| it.resource.mode == ResourceMode::Data && plan.options.covers(it));
                 let data = data.filter(|_| plan.deferred.is_empty());
                 data.map(|address| Edit::Remove { address: address.clone(), deposed: None }).chain(planned()).collect()
             }
@@ -53,9 +49,7 @@ impl Applier {
             let is_conclusion = match &node.declaration {
                 Declaration::Output(output) => node.module.is_root() || !output.preconditions.is_empty(),
                 Declaration::Variable { variable, .. } => !variable.validations.is_empty(),
-                Declaration::Resource(resource) => {
-                    !(resource.config.preconditions.is_empty() && resource.config.postconditions.is_empty())
-                }
+                Declaration::Resource(resource) => resource.config.has_conditions(),
                 Declaration::Check(_) => true,
                 _ => false,
             };

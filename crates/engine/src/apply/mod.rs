@@ -14,9 +14,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use terrane_address::ResourceMode;
-use terrane_config::Removals;
 use terrane_lang::Mode as Evaluation;
-use terrane_plan::{Action, Change, DeferralReason, Deferred, Plan, Tally};
+use terrane_plan::{Action, Change, Deferred, Plan, Tally};
 use terrane_state::{DeposedKey, Edit, IntentId, State, StateWriter};
 use terrane_syntax::{Diagnostic, Diagnostics};
 
@@ -63,7 +62,6 @@ struct Applier {
     planned: Arc<Walk>,
     results: Arc<Results>,
     claims: LateClaims,
-    removals: Removals,
     /// For each change that creates before it removes, the key under which its old object waits.
     deposed_keys: FxHashMap<usize, DeposedKey>,
     report: Mutex<Report>,
@@ -75,8 +73,7 @@ pub fn order_of(plan: &Plan) -> Result<Order, Diagnostic> {
             .prior_state
             .instance(&change.address)
             .filter(|_| change.address.resource.mode == ResourceMode::Managed)?;
-        let stored = change.deposed.as_ref().map_or(instance.current.as_ref(), |key| instance.deposed.get(key))?;
-        Some(stored.dependencies.clone())
+        Some(instance.object(change.deposed.as_ref())?.dependencies.clone())
     })
 }
 
@@ -160,7 +157,6 @@ async fn carry_out(run: &Arc<Run>, plan: &Arc<Plan>, writer: &StateWriter) -> Re
         writers,
         live: planned.beside(results.clone(), Conditions::Enforced),
         claims: LateClaims::new(plan, &writer.interrupted(), &planned),
-        removals: Removals::new(&run.config),
         deposed_keys: creating_first.map(|(index, _)| (index, DeposedKey::random())).collect(),
         planned,
         results,
@@ -200,7 +196,7 @@ impl Applier {
 
     fn defer(&self, change: &Change, deferral: &Deferral) {
         let (address, block) = (change.address.to_string(), change.address.config());
-        let reason = if deferral.cause == address { deferral.reason } else { DeferralReason::Dependency };
-        self.report.lock().deferred.push(Deferred { address, block, reason, cause: deferral.cause.clone() });
+        let is_own = matches!(deferral, Deferral::Adoption(cause) if *cause == change.address);
+        self.report.lock().deferred.push(deferral.of(address, block, is_own));
     }
 }

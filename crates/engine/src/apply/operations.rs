@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use terrane_lang::Scope;
-use terrane_plan::{Action, Change, DeferralReason, Step};
+use terrane_plan::{Action, Change, Step};
 use terrane_provider::rules::check_compatible;
 use terrane_syntax::Diagnostic;
 use terrane_value::Value;
@@ -12,7 +12,7 @@ use tokio::sync::SemaphorePermit;
 
 use super::{Applier, record};
 use crate::adoption::Claim;
-use crate::halt::{Halt, Outcome};
+use crate::halt::{Deferral, Halt, Outcome};
 use crate::object::Held;
 use crate::order::{Operation, Part};
 use crate::plan::read_data;
@@ -36,7 +36,7 @@ impl Applier {
         let change = &self.plan.changes[operation.change];
         let has_conditions = || {
             let config = self.live.run.config.resource(&change.address.config());
-            config.is_some_and(|config| !(config.preconditions.is_empty() && config.postconditions.is_empty()))
+            config.is_some_and(|config| config.has_conditions())
         };
         change.action != Action::NoOp
             || (self.plan.options.mode == terrane_plan::Mode::Normal
@@ -82,7 +82,7 @@ impl Applier {
     /// An operation would now do other than what was approved. After an adoption that is to be expected, and it waits.
     fn broken_promise(&self, change: &Change, detail: String) -> Halt {
         if self.results.depends_on_surprise(change) {
-            return Halt::deferred(DeferralReason::ChangedByAdoption, &change.address);
+            return Deferral::Adoption(change.address.clone()).into();
         }
         let error = Diagnostic::error(format!("{} would now get other changes than were planned", change.address))
             .address(&change.address)

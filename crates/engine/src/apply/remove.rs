@@ -16,9 +16,7 @@ impl Applier {
     pub(super) async fn remove(&self, index: usize, client: &Client) -> Outcome<()> {
         let change = &self.plan.changes[index];
         let instance = self.plan.prior_state.instance(&change.address);
-        let stored =
-            instance.and_then(|it| change.deposed.as_ref().map_or(it.current.as_ref(), |key| it.deposed.get(key)));
-        let held = client.recall(stored)?;
+        let held = client.recall(instance.and_then(|it| it.object(change.deposed.as_ref())))?;
         let deposed = change.deposed.as_ref().or(self.deposed_keys.get(&index));
         let removal = Edit::Remove { address: change.address.clone(), deposed: deposed.cloned() };
         let step = if change.action.forgets() { Step::Forget } else { Step::Delete };
@@ -54,7 +52,7 @@ impl Applier {
         let block = client.address.config();
         let all = match client.config() {
             Some(config) => &config.provisioners[..],
-            None => self.removals.covering(&block).map_or(&[][..], |removed| &removed.provisioners),
+            None => self.live.run.removals.covering(&block).map_or(&[][..], |removed| &removed.provisioners),
         };
         let provisioners = || all.iter().filter(|provisioner| provisioner.when == ProvisionerTime::Destroy);
         if provisioners().next().is_none() {

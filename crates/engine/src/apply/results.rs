@@ -81,7 +81,7 @@ impl Phase for Results {
             let has_operation = self.outcomes.lock().contains_key(&instance.address);
             let value = self.value(&instance)?;
             // A data source that the plan has read has no operation in which its conditions could be judged.
-            if !has_operation && block.config().address.mode == ResourceMode::Data && block.has_conditions() {
+            if !has_operation && block.config().address.mode == ResourceMode::Data && block.config().has_conditions() {
                 let scope = instance.scope().await?;
                 instance.preconditions(&scope)?;
                 instance.postconditions(&scope, &value)?;

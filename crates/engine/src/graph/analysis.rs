@@ -122,7 +122,7 @@ fn waits_for(graph: &Graph, node: &Node) -> Vec<NodeId> {
     };
     let is_data = resource.address.resource.mode == ResourceMode::Data;
     let mut found: Vec<NodeId> = Vec::new();
-    if is_data && !(resource.config.preconditions.is_empty() && resource.config.postconditions.is_empty()) {
+    if is_data && resource.config.has_conditions() {
         found.extend(node.resources.iter());
     }
     let named = node.reads.all().filter(|read| is_data && matches!(read.reference.subject, Subject::Resource { .. }));

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use rustc_hash::FxHashSet;
 use terrane_address::{AbsResourceInstance, ModuleInstance, ResourceMode, Target};
-use terrane_config::{Config, Removals};
 use terrane_plan::{Action, Change, Event, Options, Reason};
 use terrane_value::Value;
 
@@ -23,7 +22,6 @@ pub struct Changing {
     claims: Arc<Claims>,
     targets: Vec<Target>,
     replace: FxHashSet<AbsResourceInstance>,
-    removals: Removals,
 }
 
 /// `-target` narrows the blocks that it names to the instances that it names. Their dependencies are taken whole.
@@ -61,7 +59,7 @@ impl Phase for Changing {
         let dropped = stored.filter(|it| expansion.position(&it.key).is_none() && is_targeted(&self.targets, it));
         let dropped =
             dropped.map(|address| (address.clone(), removals::why_dropped(block.config(), address))).collect();
-        let halts = removals::plan_each(&block.walk, &self.ledger, &self.removals, dropped).await;
+        let halts = removals::plan_each(&block.walk, &self.ledger, dropped).await;
         Halt::gather(halts.into_iter().map(Err).chain([value])).map(|mut values| values.remove(0))
     }
 
@@ -71,9 +69,9 @@ impl Phase for Changing {
 }
 
 impl Changing {
-    pub fn new(ledger: &Arc<Ledger>, claims: &Arc<Claims>, options: &Options, config: &Config) -> Self {
+    pub fn new(ledger: &Arc<Ledger>, claims: &Arc<Claims>, options: &Options) -> Self {
         let (targets, replace) = (options.targets.clone(), options.replace.iter().cloned().collect());
-        Self { ledger: ledger.clone(), claims: claims.clone(), targets, replace, removals: Removals::new(config) }
+        Self { ledger: ledger.clone(), claims: claims.clone(), targets, replace }
     }
 
     async fn managed(&self, instance: &Instance) -> Outcome<Value> {

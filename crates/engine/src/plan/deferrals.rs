@@ -6,28 +6,28 @@ use terrane_plan::{Action, Change, DeferralReason, Deferred, Plan};
 use terrane_syntax::Diagnostic;
 
 use crate::graph::{Declaration, Selection, qualified};
-use crate::halt::Halt;
+use crate::halt::{Deferral, Halt};
 use crate::walk::{Halted, Walk};
 
 /// Lists the deferred blocks in the plan, and holds back the deletes that they may still depend on.
 pub fn list(walk: &Walk, halted: &[Halted], selection: &Selection, plan: &mut Plan) {
     for Halted { frame, id, halt } in halted {
         let Halt::Deferred(deferral) = halt else { continue };
-        let mut defer = |address: String, block: &ConfigResource, is_own: bool| {
-            let reason = if is_own { deferral.reason } else { DeferralReason::Dependency };
-            plan.deferred.push(Deferred { address, block: block.clone(), reason, cause: deferral.cause.clone() });
-        };
         match &walk.graph[*id].declaration {
             Declaration::Resource(resource) => {
-                let address = resource.address.resource.absolute(&frame.address).to_string();
-                let causes =
-                    [&address, &resource.provider.to_string(), &format!("the import block for {}", resource.address)];
-                let is_own = causes.contains(&&deferral.cause);
-                defer(address, &resource.address, is_own);
+                let address = resource.address.resource.absolute(&frame.address);
+                let is_own = match &**deferral {
+                    Deferral::Resource(cause) => *cause == address,
+                    Deferral::Provider(cause) => *cause == resource.provider,
+                    Deferral::Import(cause) => *cause == resource.address,
+                    Deferral::Call(..) | Deferral::Adoption(_) => false,
+                };
+                plan.deferred.push(deferral.of(address.to_string(), resource.address.clone(), is_own));
             }
             Declaration::Call(call) => {
                 let module = frame.path.child(call.name.clone());
                 let name = qualified(&frame.address, format_args!("module.{}", call.name));
+                let is_own = matches!(&**deferral, Deferral::Call(within, called) if *within == frame.address && *called == call.name);
                 let inside = walk
                     .graph
                     .resources()
@@ -36,11 +36,8 @@ pub fn list(walk: &Walk, halted: &[Halted], selection: &Selection, plan: &mut Pl
                     let below = resource.address.module.names()[module.names().len()..].iter();
                     let below: String = below.map(|name| format!(".module.{name}")).collect();
                     let all = if call.repetition.expr().is_some() { "[*]" } else { "" };
-                    defer(
-                        format!("{name}{all}{below}.{}", resource.address.resource),
-                        &resource.address,
-                        deferral.cause == name,
-                    );
+                    let address = format!("{name}{all}{below}.{}", resource.address.resource);
+                    plan.deferred.push(deferral.of(address, resource.address.clone(), is_own));
                 }
             }
             _ => {}
@@ -60,8 +57,7 @@ fn hold_back_deletes(plan: &mut Plan) {
         plan.prior_state.instances().iter().filter(|(it, _)| !planned.contains(it) && deferred.contains(&it.config()));
     let mut needed = FxHashMap::default();
     for (address, instance) in waiting {
-        let dependencies =
-            instance.current.iter().chain(instance.deposed.values()).flat_map(|it| it.dependencies.iter());
+        let dependencies = instance.objects().flat_map(|(_, object)| object.dependencies.iter());
         dependencies.for_each(|block| _ = needed.entry(block.clone()).or_insert(address));
     }
     let is_held = |change: &Change| change.action == Action::Delete && needed.contains_key(&change.address.config());

@@ -101,8 +101,7 @@ impl Ledger {
     ) -> Outcome<Option<Held>> {
         let address = &client.address;
         let Some(instance) = self.prior.instance(address) else { return Ok(None) };
-        let stored = deposed.map_or(instance.current.as_ref(), |key| instance.deposed.get(key));
-        let Some(stored) = stored else { return Ok(None) };
+        let Some(stored) = instance.object(deposed) else { return Ok(None) };
         let mut before =
             Held::recalled(self.upgrade(client, &instance.provider, stored).await?, stored, client.schema());
         client.guard(before.value());

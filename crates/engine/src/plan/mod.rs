@@ -14,8 +14,7 @@ mod unmatched;
 
 use std::sync::Arc;
 
-use terrane_address::{AbsResourceInstance, ConfigResource};
-use terrane_config::Removals;
+use terrane_address::AbsResourceInstance;
 use terrane_lang::Mode as Evaluation;
 use terrane_plan::{Action, Mode, Options, Plan};
 use terrane_state::{InterruptedCreate, State};
@@ -104,7 +103,7 @@ async fn plan_with(run: &Arc<Run>, pool: &Arc<Pool>, request: Request<'_>) -> (P
     }
 
     let ledger = Arc::new(ledger);
-    let claims = Arc::new(Claims::new(consent, &ledger.prior, &graph, Removals::new(&run.config)));
+    let claims = Arc::new(Claims::new(consent, &ledger.prior, &graph));
     let start = |phase: Arc<dyn Phase>, conditions| {
         let settings = Settings { mode: Evaluation::Plan, timestamp: Some(plan.timestamp.clone()), conditions };
         let (walk, selection) =
@@ -114,7 +113,7 @@ async fn plan_with(run: &Arc<Run>, pool: &Arc<Pool>, request: Request<'_>) -> (P
     };
     let mut planner;
     if options.mode == Mode::Normal && !options.import_only {
-        planner = start(Arc::new(Changing::new(&ledger, &claims, &options, &run.config)), Conditions::Enforced);
+        planner = start(Arc::new(Changing::new(&ledger, &claims, &options)), Conditions::Enforced);
         planner.plan_changes().await;
     } else {
         let adopting = (options.import_only && command.is_none()).then(|| claims.clone());
@@ -143,25 +142,23 @@ impl Planner {
 
     async fn plan_changes(&mut self) {
         self.halted = self.walk.demand(&self.selection).await;
-        let removals = removals::plan_undeclared(&self.walk, &self.ledger, &self.options.targets).await;
+        let removals = removals::plan_undeclared(&self.walk, &self.ledger, &self.options).await;
         self.halts.extend(removals);
-        self.walk.warn(adoption::stray_imports(&self.walk, &self.options.targets).await);
+        self.walk.warn(adoption::stray_imports(&self.walk, &self.options).await);
         self.walk.warn(unmatched::declared_moves(&self.walk));
     }
 
     async fn plan_imports(&mut self, observing: &Arc<Observing>) {
-        let (graph, consent, targets) = (self.walk.graph.clone(), &self.claims.consent, &self.options.targets);
-        let is_wanted =
-            |resource: &ConfigResource| targets.is_empty() || targets.iter().any(|it| it.may_contain(resource));
+        let (graph, consent, options) = (self.walk.graph.clone(), &self.claims.consent, &self.options);
         self.selection = Selection::of(&graph, |node| match &node.declaration {
-            Declaration::Resource(resource) => consent.may_claim(resource) && is_wanted(&resource.address),
-            Declaration::Import(import) => is_wanted(&import.to.config_resource(&node.module)),
+            Declaration::Resource(resource) => consent.may_claim(resource) && options.may_cover(&resource.address),
+            Declaration::Import(import) => options.may_cover(&import.to.config_resource(&node.module)),
             _ => false,
         });
         self.selection.add_enclosing_calls(&graph);
         self.halted = self.walk.demand(&self.selection).await;
         self.halts.extend(observing.carry_out_moves(&self.walk).await);
-        self.walk.warn(adoption::stray_imports(&self.walk, targets).await);
+        self.walk.warn(adoption::stray_imports(&self.walk, &self.options).await);
     }
 
     async fn plan_command(&mut self, observing: &Arc<Observing>, command: ImportCommand) {
@@ -188,12 +185,10 @@ impl Planner {
         let (graph, imports_too) = (self.walk.graph.clone(), self.options.import_only);
         self.selection.retain(&graph, |_, node| imports_too || !matches!(node.declaration, Declaration::Import(_)));
         self.halted = self.walk.demand(&self.selection).await;
-        let targets = &self.options.targets;
-        let wanted =
-            self.ledger.managed().filter(|it| targets.is_empty() || targets.iter().any(|target| target.contains(it)));
+        let wanted = self.ledger.managed().filter(|it| self.options.covers(it));
         self.halts.extend(observing.observe_all(&self.walk, wanted.cloned().collect(), async |_, _| Ok(())).await);
         if imports_too {
-            return self.walk.warn(adoption::stray_imports(&self.walk, targets).await);
+            return self.walk.warn(adoption::stray_imports(&self.walk, &self.options).await);
         }
         let pending = adoption::pending_imports(&self.walk, &self.ledger.prior).await;
         self.walk.warn(pending.first().map(|first| {
@@ -207,7 +202,7 @@ impl Planner {
         let is_root_variable =
             |node: &graph::Node| node.module.is_root() && matches!(node.declaration, Declaration::Variable { .. });
         self.halted = self.walk.demand(&Selection::of(self.graph(), is_root_variable)).await;
-        let halts = removals::plan_all(&self.walk, &self.ledger, observing, &self.options.targets).await;
+        let halts = removals::plan_all(&self.walk, &self.ledger, observing, &self.options).await;
         self.halts.extend(halts);
     }
 

@@ -20,8 +20,7 @@ pub async fn plan(walk: &Arc<Walk>, selection: &Selection, plan: &mut Plan) {
         let name = output.name.to_string();
         if is_destroy {
             let mut sources = walk.graph[id].resources.iter().filter_map(|&id| walk.graph[id].resource());
-            let is_doomed =
-                is_whole || sources.any(|source| plan.options.targets.iter().any(|it| it.may_contain(&source.address)));
+            let is_doomed = is_whole || sources.any(|source| plan.options.may_cover(&source.address));
             changes
                 .extend(stored.get(&name).filter(|_| is_doomed).map(|before| (name.clone(), deletion(&name, before))));
         } else if selection.contains(id)

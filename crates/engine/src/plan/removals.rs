@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use rustc_hash::FxHashSet;
-use terrane_address::{AbsResourceInstance, ConfigResource, InstanceKey, Target};
-use terrane_config::{Removals, Repetition, ResourceConfig};
-use terrane_plan::{Action, Change, DeferralReason, Deferred, Reason};
+use terrane_address::{AbsResourceInstance, ConfigResource, InstanceKey};
+use terrane_config::{Repetition, ResourceConfig};
+use terrane_plan::{Action, Change, DeferralReason, Deferred, Options, Reason};
 use terrane_state::DeposedKey;
 use terrane_syntax::Diagnostic;
 use terrane_value::Value;
@@ -39,10 +39,10 @@ pub fn check_prevent_destroy(client: &Client, action: Action) -> Outcome<()> {
 }
 
 /// Plans the objects whose block or module instance is gone. Their blocks have seen to the others.
-pub async fn plan_undeclared(walk: &Arc<Walk>, ledger: &Ledger, targets: &[Target]) -> Vec<Halt> {
+pub async fn plan_undeclared(walk: &Arc<Walk>, ledger: &Ledger, options: &Options) -> Vec<Halt> {
     let mut undeclared = Vec::new();
     for address in ledger.prior.instances().keys() {
-        if !(targets.is_empty() || targets.iter().any(|target| target.contains(address))) {
+        if !options.covers(address) {
             continue;
         }
         let has_block = walk.run.config.resource(&address.config()).is_some();
@@ -56,15 +56,10 @@ pub async fn plan_undeclared(walk: &Arc<Walk>, ledger: &Ledger, targets: &[Targe
         };
         undeclared.push((address.clone(), reason));
     }
-    plan_each(walk, ledger, &Removals::new(&walk.run.config), undeclared).await
+    plan_each(walk, ledger, undeclared).await
 }
 
-pub async fn plan_each(
-    walk: &Arc<Walk>,
-    ledger: &Ledger,
-    removals: &Removals,
-    instances: Vec<(AbsResourceInstance, Reason)>,
-) -> Vec<Halt> {
+pub async fn plan_each(walk: &Arc<Walk>, ledger: &Ledger, instances: Vec<(AbsResourceInstance, Reason)>) -> Vec<Halt> {
     let plan = async |(address, reason): (AbsResourceInstance, Reason)| {
         let planned = async {
             let Some(provider) = ledger.provider_of(&walk.run.config, &address).filter(|_| is_managed(&address)) else {
@@ -73,7 +68,7 @@ pub async fn plan_each(
             };
             let client = walk.client(&address, &provider).await?;
             let node = walk.graph.resource(&address.config()).map(|(_, node)| node);
-            let keep = is_kept(&client, removals);
+            let keep = is_kept(&client);
             let _turn = walk.run.turn().await?;
             plan_deposed(ledger, &client, node, keep).await?;
             let held = ledger.load(&client, None, None, !keep).await?;
@@ -88,15 +83,15 @@ pub async fn plan_each(
 /// An object whose provider cannot be configured yet waits for the next round.
 pub fn unless_deferred(ledger: &Ledger, address: &AbsResourceInstance, outcome: Outcome<()>) -> Outcome<()> {
     let Err(Halt::Deferred(deferral)) = &outcome else { return outcome };
-    let (reason, cause) = (DeferralReason::UnknownProviderConfiguration, deferral.cause.clone());
+    let (reason, cause) = (DeferralReason::UnknownProviderConfiguration, deferral.to_string());
     ledger.defer(Deferred { address: address.to_string(), block: address.config(), reason, cause });
     Ok(())
 }
 
-fn is_kept(client: &Client, removals: &Removals) -> bool {
+fn is_kept(client: &Client) -> bool {
     match client.config() {
         Some(config) => config.lifecycle.keep_on_destroy,
-        None => removals.covering(&client.address.config()).is_some_and(|removed| !removed.destroy),
+        None => client.walk.run.removals.covering(&client.address.config()).is_some_and(|removed| !removed.destroy),
     }
 }
 
@@ -139,21 +134,19 @@ async fn plan_removal(
 }
 
 /// Plans to remove every object, or the targeted ones with all that depends on them.
-pub async fn plan_all(walk: &Arc<Walk>, ledger: &Ledger, observing: &Arc<Observing>, targets: &[Target]) -> Vec<Halt> {
-    let removals = Removals::new(&walk.run.config);
+pub async fn plan_all(walk: &Arc<Walk>, ledger: &Ledger, observing: &Arc<Observing>, options: &Options) -> Vec<Halt> {
     let remove = async |client: Client, held: Option<Held>| {
         let node = walk.graph.resource(&client.address.config()).map(|(_, node)| node);
-        let (keep, _turn) = (is_kept(&client, &removals), walk.run.turn().await?);
+        let (keep, _turn) = (is_kept(&client), walk.run.turn().await?);
         plan_deposed(ledger, &client, node, keep).await?;
         plan_removal(ledger, &client, node, held, None, keep, None).await
     };
-    observing.observe_all(walk, doomed(ledger, targets), remove).await
+    observing.observe_all(walk, doomed(ledger, options), remove).await
 }
 
 /// Only what the state recalls makes a dependant: a reference that has never been applied binds no object.
-fn doomed(ledger: &Ledger, targets: &[Target]) -> Vec<AbsResourceInstance> {
-    let is_named = |address: &AbsResourceInstance| targets.is_empty() || targets.iter().any(|it| it.contains(address));
-    let (mut doomed, mut spared): (Vec<_>, Vec<_>) = ledger.managed().cloned().partition(is_named);
+fn doomed(ledger: &Ledger, options: &Options) -> Vec<AbsResourceInstance> {
+    let (mut doomed, mut spared): (Vec<_>, Vec<_>) = ledger.managed().cloned().partition(|it| options.covers(it));
     let places = |address: &AbsResourceInstance| -> Vec<_> {
         enclosing_modules(&address.module).map(|module| (address.config(), module)).collect()
     };

@@ -74,8 +74,8 @@ pub fn options(config: &Config, plan: &Plan, ledger: &Ledger) -> Vec<Diagnostic>
     if targets.is_empty() {
         return diagnostics;
     }
-    let is_named = |address: &AbsResourceInstance| targets.iter().any(|target| target.contains(address));
-    let mut left_out: Vec<_> = ledger.moves().flat_map(|(to, from)| [from, to]).filter(|it| !is_named(it)).collect();
+    let mut left_out: Vec<_> =
+        ledger.moves().flat_map(|(to, from)| [from, to]).filter(|it| !plan.options.covers(it)).collect();
     left_out.sort();
     if !left_out.is_empty() && !plan.options.import_only {
         let mut flags: Vec<_> =

@@ -17,7 +17,7 @@ use super::expansion::Expansion;
 use super::{Client, Frame, Member, Walk, client};
 use crate::cell::Cell;
 use crate::graph::{Key, NodeId, ResourceNode, Source, qualified};
-use crate::halt::{Halt, Outcome};
+use crate::halt::{Deferral, Halt, Outcome};
 
 #[derive(Clone)]
 pub struct Block {
@@ -83,12 +83,8 @@ impl Block {
         self.config().address.absolute(&self.frame.address)
     }
 
-    pub fn has_conditions(&self) -> bool {
-        !(self.config().preconditions.is_empty() && self.config().postconditions.is_empty())
-    }
-
     pub fn judges_conditions(&self) -> bool {
-        self.has_conditions() && self.walk.follows_order()
+        self.config().has_conditions() && self.walk.follows_order()
     }
 
     pub(super) async fn evaluate(self) -> Outcome<Value> {
@@ -104,8 +100,9 @@ impl Block {
             async move {
                 let (Block { walk, frame, id }, address) = (&block, block.address());
                 walk.sound(*id)?;
-                let expansion = walk.expand(frame, *id, &block.config().repetition, &address).await?;
-                if block.has_conditions() {
+                let deferral = || Deferral::Resource(address.clone());
+                let expansion = walk.expand(frame, *id, &block.config().repetition, deferral).await?;
+                if block.config().has_conditions() {
                     let members = expansion.members.iter();
                     walk.checks.expect(*id, members.map(|member| address.instance(member.key.clone()).to_string()));
                 }

@@ -6,13 +6,12 @@ use std::sync::atomic::Ordering;
 use terrane_address::InstanceKey;
 use terrane_config::Repetition;
 use terrane_lang::{Scope, evaluate};
-use terrane_plan::DeferralReason;
 use terrane_syntax::{Diagnostic, Expr};
 use terrane_value::{Type, Value, View};
 
 use super::{Frame, Walk};
 use crate::graph::NodeId;
-use crate::halt::{Halt, Outcome};
+use crate::halt::{Deferral, Outcome};
 
 /// The most instances of resources and modules, taken together, that one configuration may have.
 const MAX_INSTANCES: usize = 1_000_000;
@@ -96,13 +95,12 @@ impl Expansion {
 }
 
 impl Walk {
-    /// `name` is the block's address, for when it must be deferred.
     pub(super) async fn expand(
         self: &Arc<Self>,
         frame: &Arc<Frame>,
         id: NodeId,
         repetition: &Repetition,
-        name: &(impl ToString + Sync),
+        deferral: impl FnOnce() -> Deferral,
     ) -> Outcome<Expansion> {
         let Some(expr) = repetition.expr() else {
             return Ok(Expansion { shape: Shape::Single, members: vec![Member::single()] });
@@ -119,8 +117,7 @@ impl Walk {
             };
             return Ok(Expansion { shape: Shape::Hypothetical, members: vec![member] });
         }
-        let members = members.ok_or_else(|| Halt::deferred(DeferralReason::UnknownInstances, name.to_string()))?;
-        Ok(Expansion { shape, members })
+        Ok(Expansion { shape, members: members.ok_or_else(deferral)? })
     }
 
     fn admit(&self, count: usize, expr: &Expr) -> Result<(), Diagnostic> {

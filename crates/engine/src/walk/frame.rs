@@ -12,7 +12,7 @@ use super::{Member, Walk};
 use crate::adoption::ImportTargets;
 use crate::cell::{Cell, Cells};
 use crate::graph::{Declaration, Key, NodeId};
-use crate::halt::{Halt, Outcome};
+use crate::halt::{Deferral, Halt, Outcome};
 
 /// One instance of a module, with the cells of its declarations.
 pub struct Frame {
@@ -80,9 +80,9 @@ impl Walk {
         self.sound(id)?;
         let node = &self.graph[id];
         let Declaration::Call(call) = &node.declaration else { unreachable!("only calls have children") };
-        let name = crate::graph::qualified(&frame.address, format_args!("module.{}", call.name));
+        let deferral = || Deferral::Call(frame.address.clone(), call.name.clone());
         let (expansion, ordered) =
-            tokio::join!(self.expand(&frame, id, &call.repetition, &name), self.order(&frame, id));
+            tokio::join!(self.expand(&frame, id, &call.repetition, deferral), self.order(&frame, id));
         let expansion = expansion?;
         ordered?;
         let path = frame.path.child(call.name.clone());

@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use terrane_address::AbsProviderConfig;
-use terrane_plan::DeferralReason;
 use terrane_provider::Reports;
 use terrane_syntax::Diagnostic;
 use terrane_value::Value;
 
 use super::{Frame, Walk};
 use crate::graph::{Declaration, Key, NodeId};
-use crate::halt::{Halt, Outcome};
+use crate::halt::{Deferral, Halt, Outcome};
 use crate::pool::Configured;
 use crate::secrets;
 
@@ -40,7 +39,7 @@ impl Walk {
             self.provider_judge(id, settings.clone())(reports)?;
         } else if !settings.is_wholly_known() && self.is_pending(frame, &node.resources) {
             // An unknown that no resource will settle, such as `timestamp()`, is for the provider to cope with.
-            return Err(Halt::deferred(DeferralReason::UnknownProviderConfiguration, address));
+            return Err(Deferral::Provider(address.clone()).into());
         }
         Ok(settings)
     }
