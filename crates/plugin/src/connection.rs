@@ -4,22 +4,20 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use hyper::client::conn::http2::{Builder, SendRequest};
+use hyper::body::Incoming;
 use hyper::http::uri::{PathAndQuery, Uri};
-use hyper_util::rt::{TokioExecutor, TokioIo};
 use prost::Message;
 use terrane_provider::Reports;
-use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::{TcpStream, UnixStream};
 use tokio::time::timeout;
 use tonic::body::Body;
 use tonic::client::{Grpc, GrpcService};
 use tonic::{Code, Request, Status, Streaming};
 use tonic_prost::ProstCodec;
 
-use crate::handshake::{self, Endpoint};
+use crate::handshake;
 use crate::process::Process;
 use crate::protocol::{self, Method, Protocol};
+use crate::transport::{Failure, Transport};
 use crate::{Package, wire};
 
 /// What providers accept, too.
@@ -33,30 +31,28 @@ pub(crate) struct Connection {
     /// As in `hashicorp/aws`.
     pub(crate) name: String,
     pub(crate) protocol: Protocol,
-    sender: SendRequest<Body>,
+    transport: Transport,
     process: Process,
 }
 
 impl Connection {
     pub(crate) async fn open(package: &Package) -> Result<Self, Reports> {
         let name = package.source.short();
-        let (process, protocol, sender) = launch(package).await.map_err(|reason| {
+        let (process, protocol, transport) = launch(package).await.map_err(|reason| {
             let detail = format!("The program {} {reason}", package.program.display());
             Reports::error(format!("provider {name} did not start"), detail)
                 .help("check that the package is whole and is built for this system; `terrane init` installs it")
         })?;
-        let connection = Self { name, protocol, sender, process };
+        let connection = Self { name, protocol, transport, process };
         connection.drain_output();
         Ok(connection)
     }
 
     fn client(
         &self,
-    ) -> Grpc<
-        impl GrpcService<Body, ResponseBody = hyper::body::Incoming, Error = hyper::Error, Future: Send> + Send + use<>,
-    > {
-        let mut sender = self.sender.clone();
-        let service = tower::service_fn(move |request| sender.send_request(request));
+    ) -> Grpc<impl GrpcService<Body, ResponseBody = Incoming, Error = Failure, Future: Send> + Send + use<>> {
+        let transport = self.transport.clone();
+        let service = tower::service_fn(move |request| transport.clone().send(request));
         Grpc::with_origin(service, Uri::from_static("http://provider")).max_decoding_message_size(MAX_MESSAGE_BYTES)
     }
 
@@ -155,7 +151,7 @@ fn logger(name: &str) -> impl Fn(&str) + Send + use<> {
 }
 
 /// An error is the end of a sentence about the program.
-async fn launch(package: &Package) -> Result<(Process, Protocol, SendRequest<Body>), String> {
+async fn launch(package: &Package) -> Result<(Process, Protocol, Transport), String> {
     let parent = Some(std::env::temp_dir()).filter(|folder| folder.as_os_str().len() <= LONGEST_SOCKET_PARENT);
     // The folder goes as soon as we are connected: nobody else can connect, and no crash leaves it behind.
     let folder = tempfile::Builder::new()
@@ -173,27 +169,8 @@ async fn launch(package: &Package) -> Result<(Process, Protocol, SendRequest<Bod
         Err(_) => return Err(format!("said nothing for {} seconds.", TIME_TO_START.as_secs())),
     };
     let (protocol, endpoint) = handshake::parse(&line)?;
-    match connect(endpoint).await {
-        Ok(sender) => Ok((process, protocol, sender)),
+    match Transport::connect(endpoint).await {
+        Ok(transport) => Ok((process, protocol, transport)),
         Err(error) => Err(process.obituary().await.unwrap_or_else(|| format!("took no connection: {error}."))),
     }
-}
-
-type Connected = Result<SendRequest<Body>, Box<dyn Error + Send + Sync>>;
-
-async fn connect(endpoint: Endpoint) -> Connected {
-    match endpoint {
-        Endpoint::Unix(path) => speak_http(UnixStream::connect(path).await?).await,
-        Endpoint::Tcp(address) => {
-            let socket = TcpStream::connect(address).await?;
-            socket.set_nodelay(true)?;
-            speak_http(socket).await
-        }
-    }
-}
-
-async fn speak_http(socket: impl AsyncRead + AsyncWrite + Send + Unpin + 'static) -> Connected {
-    let (sender, driver) = Builder::new(TokioExecutor::new()).handshake(TokioIo::new(socket)).await?;
-    tokio::spawn(driver);
-    Ok(sender)
 }

@@ -13,6 +13,7 @@ mod process;
 mod protocol;
 mod reports;
 mod schema;
+mod transport;
 
 mod wire {
     include!(concat!(env!("OUT_DIR"), "/provider.rs"));
