@@ -25,6 +25,8 @@ pub struct Pool {
     started: Arc<Mutex<Vec<Reader>>>,
     /// One process of each provider, for validation and functions. Its first configuration takes it over.
     first: Cells<ProviderSource, Reader>,
+    /// What each first process has said of some settings. The AWS provider needs a tenth of a second to say it.
+    verdicts: Cells<(ProviderSource, Value), Reports>,
     taken: Mutex<FxHashSet<ProviderSource>>,
     configured: Cells<(AbsProviderConfig, Value), Arc<Configured>>,
     _stopper: AbortOnDropHandle<()>,
@@ -71,6 +73,7 @@ impl Pool {
             writers,
             started,
             first: Cells::default(),
+            verdicts: Cells::default(),
             taken: Mutex::default(),
             configured: Cells::default(),
             _stopper: AbortOnDropHandle::new(stopper),
@@ -96,6 +99,15 @@ impl Pool {
         self.first.demand(source.clone(), start).await
     }
 
+    /// What a provider that is not configured says of these settings.
+    pub async fn validate_settings(self: &Arc<Self>, source: &ProviderSource, settings: &Value) -> Outcome<Reports> {
+        let ask = || {
+            let (pool, source, settings) = (self.clone(), source.clone(), settings.clone());
+            async move { Ok(pool.any(&source).await?.validate_provider(&settings).await) }.boxed()
+        };
+        self.verdicts.demand((source.clone(), settings.clone()), ask).await
+    }
+
     /// A provider with these settings. `judge` turns what it says of them into an outcome.
     pub async fn configured(
         self: &Arc<Self>,
@@ -110,7 +122,11 @@ impl Pool {
                 let is_first = pool.taken.lock().insert(address.provider.clone());
                 let source = &address.provider;
                 let reader = if is_first { pool.any(source).await? } else { pool.start(source).await? };
-                let reports = reader.validate_provider(&settings).await;
+                // Each process is asked for itself, since a provider may count on that call before it is configured.
+                let reports = match is_first {
+                    true => pool.validate_settings(source, &settings).await?,
+                    false => reader.validate_provider(&settings).await,
+                };
                 judge(reports)?;
                 let reports = reader.configure(&settings).await;
                 judge(reports)?;

@@ -91,8 +91,11 @@ impl LateClaims {
         let Creating { client, node, config, .. } = creating;
         let is_owned = |object: &Object| self.owners.is_owned(client, object);
         let mut finding = find(client, claim, Some(creating.arguments()), since, &is_owned).await?;
-        // A sibling's new object looks like one that nobody owns until its create has returned.
-        if matches!(finding, Finding::Found(_) | Finding::Ambiguous(_)) && self.await_creates(client).await {
+        let is_chosen = matches!(finding, Finding::Found(_) | Finding::Ambiguous(_))
+            && matches!(claim.name, claim::Name::Arguments { .. })
+            && creating.arguments().direct_name(client).is_none();
+        // In a listing, a sibling's new object looks like one that nobody owns until its create has returned.
+        if is_chosen && self.await_creates(client).await {
             finding = find(client, claim, Some(creating.arguments()), since, &is_owned).await?;
         }
         let found = match finding {

@@ -35,7 +35,7 @@ impl Walk {
         };
         let settings = terrane_provider::decode(&block.body, schema, &self.scope(frame, &node.reads.value).await?)?;
         if self.is_validating() {
-            let reports = self.pool.any(&address.provider).await?.validate_provider(&settings.unmarked()).await;
+            let reports = self.pool.validate_settings(&address.provider, &settings.unmarked()).await?;
             self.provider_judge(id, settings.clone())(reports)?;
         } else if !settings.is_wholly_known() && self.is_pending(frame, &node.resources) {
             // An unknown that no resource will settle, such as `timestamp()`, is for the provider to cope with.

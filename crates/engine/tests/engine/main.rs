@@ -1,5 +1,6 @@
 //! The engine on an in-memory provider and an in-memory state.
 
+mod calls;
 mod claims;
 mod crash;
 mod decisions;

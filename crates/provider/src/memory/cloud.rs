@@ -11,6 +11,7 @@ use crate::ProviderSchema;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CallKind {
+    ValidateSettings,
     Configure,
     Validate,
     Upgrade,

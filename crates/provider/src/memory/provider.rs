@@ -100,8 +100,9 @@ impl ProviderReader for Provider {
         &self.home.schema
     }
 
-    async fn validate_provider(&self, _: &Value) -> Reports {
-        Reports::new()
+    async fn validate_provider(&self, config: &Value) -> Reports {
+        let region = config.attr("region").and_then(Value::as_str).unwrap_or_default();
+        self.verdict(CallKind::ValidateSettings, "", region.into()).await
     }
 
     async fn validate_resource(&self, type_name: &str, config: &Value) -> Reports {
