@@ -83,10 +83,10 @@ impl Consent {
     /// late id is finished once the instance `has_had` an object.
     pub async fn claim(&self, instance: &Instance, has_had: bool) -> Outcome<Option<Claim>> {
         let (walk, node) = (&instance.block.walk, instance.block.node());
-        for &id in &node.imports {
-            let Some(frame) = instance.block.frame.enclosing(&walk.graph[id].module) else { continue };
-            let targets = walk.import_targets(&frame, id).await?;
-            let Some(member) = targets.0.get(&instance.address) else { continue };
+        for group in &node.imports {
+            let Some(frame) = instance.block.frame.enclosing(&walk.graph[group[0]].module) else { continue };
+            let Some(id) = walk.import_index(&frame, group).await?.block_for(&instance.address)? else { continue };
+            let member = &walk.import_targets(&frame, id).await?.0[&instance.address];
             match Claim::of_block(walk, &frame, id, member, Some(&node.schema), self.create_when_missing).await {
                 Ok(claim) if has_had && !claim.may_create && !matches!(claim.name, Name::Unknown) => break,
                 // A finished block may well refer to what is gone by now.

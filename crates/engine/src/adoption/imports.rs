@@ -14,7 +14,7 @@ use terrane_value::{Value, View};
 
 use super::claim::Claim;
 use crate::graph::{Declaration, NodeId};
-use crate::halt::{Deferral, Outcome};
+use crate::halt::{Deferral, Halt, Outcome};
 use crate::walk::{Frame, Member, Walk};
 
 /// The instances that one import block names from one module instance, each with its `each`.
@@ -40,6 +40,33 @@ impl ImportTargets {
             targets.insert(address, member);
         }
         Ok(Arc::new(Self(targets)))
+    }
+}
+
+/// Which of a module instance's import blocks names each instance of one resource. There may be a block for each.
+pub struct ImportIndex {
+    blocks: FxHashMap<AbsResourceInstance, NodeId>,
+    /// That of the first block that could not be expanded. It may name any instance that no block before it does.
+    halt: Option<Halt>,
+}
+
+impl ImportIndex {
+    pub async fn build(walk: Arc<Walk>, frame: Arc<Frame>, group: Arc<[NodeId]>) -> Arc<Self> {
+        let mut blocks = FxHashMap::default();
+        for &id in &*group {
+            match walk.import_targets(&frame, id).await {
+                Ok(targets) => targets.0.keys().for_each(|address| _ = blocks.entry(address.clone()).or_insert(id)),
+                Err(halt) => return Arc::new(Self { blocks, halt: Some(halt) }),
+            }
+        }
+        Arc::new(Self { blocks, halt: None })
+    }
+
+    pub fn block_for(&self, address: &AbsResourceInstance) -> Outcome<Option<NodeId>> {
+        match (self.blocks.get(address), &self.halt) {
+            (None, Some(halt)) => Err(halt.clone()),
+            (id, _) => Ok(id.copied()),
+        }
     }
 }
 

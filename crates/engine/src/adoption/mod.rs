@@ -24,5 +24,5 @@ mod refusals;
 
 pub use claim::{Claim, Consent, validate_take_ownership};
 pub use find::look_up_now;
-pub use imports::{ImportTargets, pending_imports, stray_imports, validate_import};
+pub use imports::{ImportIndex, ImportTargets, pending_imports, stray_imports, validate_import};
 pub use prune::finished_imports;

@@ -23,8 +23,8 @@ pub async fn compile(run: &Run, roots: impl IntoIterator<Item = Key>) -> Graph {
     };
     for module in run.config.modules() {
         for (index, import) in module.module.imports.iter().enumerate() {
-            let key = Key::Import(module.path.clone(), index);
-            builder.imports.entry(import.to.config_resource(&module.path)).or_default().push(key);
+            let blocks = builder.imports.entry(import.to.config_resource(&module.path)).or_default();
+            blocks.push((module.path.clone(), index));
         }
     }
     roots.into_iter().for_each(|key| _ = builder.id(key));
@@ -100,7 +100,8 @@ pub(super) struct Builder<'a> {
     pub run: &'a Run,
     keys: Vec<Key>,
     ids: FxHashMap<Key, NodeId>,
-    pub imports: FxHashMap<ConfigResource, Vec<Key>>,
+    /// The module and the place of each import block that names a resource.
+    pub imports: FxHashMap<ConfigResource, Vec<(ModulePath, usize)>>,
     warnings: Diagnostics,
 }
 

@@ -112,8 +112,8 @@ pub struct ResourceNode {
     pub provider: AbsProviderConfig,
     /// Empty if the node has a fault.
     pub schema: Arc<Schema>,
-    /// The import blocks that name this resource, those of outer modules first.
-    pub imports: Vec<NodeId>,
+    /// The import blocks that name this resource, in a group for each module that has some, the outermost first.
+    pub imports: Vec<Arc<[NodeId]>>,
     /// The addresses of [`Node::resources`], in order.
     pub dependencies: Arc<[ConfigResource]>,
     /// As configured, or because a dependant is.

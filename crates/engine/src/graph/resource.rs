@@ -34,8 +34,11 @@ impl Builder<'_> {
         let installed = self.run.installed(&provider.provider).await;
         let schema = installed.and_then(|installed| Ok(type_schema(&installed.schema, config, &provider)?));
         let imports = self.imports.remove(&address).unwrap_or_default();
-        let imports: Vec<NodeId> = imports.into_iter().map(|key| self.id(key)).collect();
-        draft.edges.extend(&imports);
+        let imports: Vec<Arc<[NodeId]>> = imports
+            .chunk_by(|(module, _), (next, _)| module == next)
+            .map(|group| group.iter().map(|(module, index)| self.id(Key::Import(module.clone(), *index))).collect())
+            .collect();
+        draft.edges.extend(imports.iter().flat_map(|group| group.iter()));
 
         let mut resolver = Resolver::new(self, node, key, &mut draft.errors);
         let (reads, place) = (&mut draft.reads, Place::within(&config.repetition));

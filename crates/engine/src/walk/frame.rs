@@ -1,5 +1,6 @@
 //! Module instances, and the values of module calls.
 
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
 use futures::FutureExt;
@@ -9,7 +10,7 @@ use terrane_value::Value;
 
 use super::expansion::Expansion;
 use super::{Member, Walk};
-use crate::adoption::ImportTargets;
+use crate::adoption::{ImportIndex, ImportTargets};
 use crate::cell::{Cell, Cells};
 use crate::graph::{Declaration, Key, NodeId};
 use crate::halt::{Deferral, Halt, Outcome};
@@ -28,6 +29,8 @@ pub struct Frame {
     /// A call's value is built for each set of outputs that is read, since it must not wait for the others.
     calls: Cells<(NodeId, Vec<NodeId>), Value>,
     imports: Cells<NodeId, Arc<ImportTargets>>,
+    /// By the first block of the group.
+    import_indexes: Cells<NodeId, Arc<ImportIndex>>,
 }
 
 /// The instances of a module call, in the order of the expansion's members.
@@ -48,8 +51,20 @@ impl Frame {
     }
 
     fn new(address: ModuleInstance, path: ModulePath, parent: Weak<Self>, member: Member) -> Arc<Self> {
-        let (values, scopes, expansions, children, calls, imports) = Default::default();
-        Arc::new(Self { address, path, parent, member, values, scopes, expansions, children, calls, imports })
+        let (values, scopes, expansions, children, calls, imports, import_indexes) = Default::default();
+        Arc::new(Self {
+            address,
+            path,
+            parent,
+            member,
+            values,
+            scopes,
+            expansions,
+            children,
+            calls,
+            imports,
+            import_indexes,
+        })
     }
 
     pub fn parent(&self) -> Option<Arc<Frame>> {
@@ -166,7 +181,14 @@ impl Walk {
     }
 
     pub fn import_targets(self: &Arc<Self>, frame: &Arc<Frame>, id: NodeId) -> Cell<Arc<ImportTargets>> {
+        self.run.work.evaluations.fetch_add(1, Ordering::Relaxed);
         frame.imports.demand(id, || ImportTargets::expand(self.clone(), frame.clone(), id).boxed())
+    }
+
+    /// `group` is one of a resource's groups of import blocks.
+    pub fn import_index(self: &Arc<Self>, frame: &Arc<Frame>, group: &Arc<[NodeId]>) -> Cell<Arc<ImportIndex>> {
+        let build = || ImportIndex::build(self.clone(), frame.clone(), group.clone()).map(Ok).boxed();
+        frame.import_indexes.demand(group[0], build)
     }
 }
 

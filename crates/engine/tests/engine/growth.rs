@@ -75,6 +75,34 @@ fn claims() {
     });
 }
 
+fn import_blocks(lab: &Lab, size: usize, version: &str, target: impl Fn(usize) -> String) -> String {
+    let block = |index| {
+        let id = lab.cloud.add(BUCKET, [("name", Value::string(format!("{version}-{index}")))]);
+        format!("import {{\nto = {}\nid = \"{id}\"\n}}\n", target(index))
+    };
+    (0..size).map(block).collect()
+}
+
+#[test]
+fn an_import_block_for_each_instance_of_a_resource() {
+    assert_linear(|lab, size, version| {
+        let imports = import_blocks(lab, size, version, |index| format!("mem_bucket.{version}[{index}]"));
+        lab.configure(&(counted(version, size, "") + &imports));
+        Options::default()
+    });
+}
+
+#[test]
+fn an_import_block_for_each_instance_of_a_module() {
+    assert_linear(|lab, size, version| {
+        let imports = import_blocks(lab, size, version, |index| format!("module.{version}[{index}].mem_bucket.it"));
+        let arguments = format!("source = \"./unit\"\ncount = {size}\nname = \"{version}-${{count.index}}\"");
+        lab.write("unit/main.tf", "variable \"name\" {}\nresource \"mem_bucket\" \"it\" { name = var.name }")
+            .configure(&format!("module \"{version}\" {{\n{arguments}\n}}\n{imports}"));
+        Options::default()
+    });
+}
+
 #[test]
 fn claims_share_one_listing() {
     let lab = Lab::new("resource \"mem_network\" \"a\" {\ncount = 40\ntags = { number = count.index }\n}");
