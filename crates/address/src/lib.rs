@@ -10,6 +10,7 @@ mod provider;
 mod reference;
 mod resource;
 mod target;
+mod targets;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -20,6 +21,7 @@ pub use provider::{AbsProviderConfig, LocalProviderConfig, OPENTOFU_REGISTRY, Pr
 pub use reference::{Reference, Subject};
 pub use resource::{AbsResource, AbsResourceInstance, ConfigResource, Resource, ResourceMode};
 pub use target::Target;
+pub use targets::Targets;
 pub use text::AddressError;
 
 /// A name in an address.

@@ -23,6 +23,15 @@ impl Target {
         }
     }
 
+    /// The block that it names, unless it names a module.
+    pub fn block(&self) -> Option<ConfigResource> {
+        match self {
+            Self::Module(_) => None,
+            Self::Resource(resource) => Some(resource.config()),
+            Self::Instance(instance) => Some(instance.config()),
+        }
+    }
+
     pub fn contains(&self, instance: &AbsResourceInstance) -> bool {
         match self {
             Self::Module(_) => self.contains_module(&instance.module),

@@ -10,7 +10,7 @@ pub use adoption::{Adoption, AdoptionOutcome, Importing, LateClaim, LeftBecause,
 pub use change::{Action, Change, OutputChange, Reason};
 pub use event::{Event, ShownId, Step, Tally};
 use serde::{Deserialize, Serialize};
-use terrane_address::{AbsResource, AbsResourceInstance, ConfigResource, Target};
+use terrane_address::{AbsResource, AbsResourceInstance, ConfigResource, Targets};
 use terrane_state::{CheckResult, State};
 use terrane_value::{Path, Value};
 
@@ -32,19 +32,19 @@ pub struct Options {
     pub skip_refresh: bool,
     pub create_when_missing: bool,
     pub take_ownership: bool,
-    pub targets: Vec<Target>,
+    pub targets: Targets,
     pub replace: Vec<AbsResourceInstance>,
 }
 
 impl Options {
     /// Whether a target names the instance, or there are no targets.
     pub fn covers(&self, instance: &AbsResourceInstance) -> bool {
-        self.targets.is_empty() || self.targets.iter().any(|target| target.contains(instance))
+        self.targets.is_empty() || self.targets.contains(instance)
     }
 
     /// Whether a target may name an instance of the block, or there are no targets.
     pub fn may_cover(&self, block: &ConfigResource) -> bool {
-        self.targets.is_empty() || self.targets.iter().any(|target| target.may_contain(block))
+        self.targets.is_empty() || self.targets.may_contain(block)
     }
 }
 

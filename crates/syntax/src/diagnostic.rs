@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use crate::Span;
+use crate::{Span, suggest};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Severity {
@@ -265,17 +265,3 @@ impl fmt::Display for Diagnostics {
 }
 
 impl std::error::Error for Diagnostics {}
-
-/// The candidate that the name is most likely a misspelling of.
-pub fn suggest<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
-    // Comparing costs the product of the lengths, and nobody mistypes a name this long.
-    const LONGEST: usize = 200;
-    let tolerance = (name.len() / 3).clamp(1, 3);
-    candidates
-        .into_iter()
-        .filter(|candidate| name.len() <= LONGEST && candidate.as_ref().len().abs_diff(name.len()) <= tolerance)
-        .map(|candidate| (strsim::osa_distance(&name.to_lowercase(), &candidate.as_ref().to_lowercase()), candidate))
-        .filter(|(distance, candidate)| *distance <= tolerance && candidate.as_ref() != name)
-        .min_by(|a, b| (a.0, a.1.as_ref()).cmp(&(b.0, b.1.as_ref())))
-        .map(|(_, candidate)| candidate)
-}

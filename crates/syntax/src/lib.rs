@@ -17,6 +17,7 @@ mod report;
 mod schema;
 mod source;
 mod statics;
+mod suggestion;
 mod traversal;
 
 use std::sync::Arc;
@@ -24,7 +25,7 @@ use std::sync::Arc;
 use terrane_value::{Number, Type, Value};
 
 pub use body::{Attribute, Block, Body, Content};
-pub use diagnostic::{Diagnostic, DiagnosticData, Diagnostics, Severity, suggest};
+pub use diagnostic::{Diagnostic, DiagnosticData, Diagnostics, Severity};
 pub use edit::remove_blocks;
 pub use expr::{BinaryOperator, Call, Expr, ExprKind, For, Name, ObjectItem, UnaryOperator};
 pub use format::format;
@@ -33,6 +34,7 @@ pub use lexer::{is_identifier, is_unfinished};
 pub use limits::{MAX_DEPTH, MAX_SOURCE_BYTES};
 pub use schema::{BodySchema, Schema};
 pub use source::{Position, SourceFile, Span};
+pub use suggestion::{Suggestions, suggest};
 pub use traversal::{Step, StepKind, Traversal};
 
 use lexer::Mode;

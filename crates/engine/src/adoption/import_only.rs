@@ -9,7 +9,7 @@ use futures::StreamExt;
 use terrane_address::AbsResourceInstance;
 use terrane_plan::{Action, Adoption, AdoptionOutcome, Change, Event, Importing, LeftBecause, Plan, Step};
 use terrane_state::{Edit, State, StateWriter};
-use terrane_syntax::{Diagnostic, Severity};
+use terrane_syntax::{Diagnostic, Severity, Suggestions};
 use terrane_value::Value;
 
 use super::at_plan::Claims;
@@ -58,7 +58,7 @@ impl Claims {
         dry_run: bool,
     ) -> Outcome<Taken> {
         let Some(instance) = walk.instance(address).await? else {
-            return Err(imports::undeclared_target(walk, address).await.into());
+            return Err(imports::undeclared_target(walk, address, &mut Suggestions::default()).await.into());
         };
         let purpose = if dry_run { Purpose::DryRun } else { Purpose::Command };
         self.take(&instance, &Claim::by_id(id, &instance.block.config().span), purpose).await

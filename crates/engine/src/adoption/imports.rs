@@ -9,7 +9,7 @@ use terrane_config::{Import, Repetition};
 use terrane_lang::{Scope, evaluate};
 use terrane_plan::Options;
 use terrane_state::State;
-use terrane_syntax::{Diagnostic, Diagnostics, Expr, Span};
+use terrane_syntax::{Diagnostic, Diagnostics, Expr, Span, Suggestions};
 use terrane_value::{Value, View};
 
 use super::claim::Claim;
@@ -160,7 +160,7 @@ pub async fn pending_imports(walk: &Arc<Walk>, state: &State) -> Vec<AbsResource
 /// An error for each import that would otherwise come to nothing, unless `-target` leaves it out.
 pub async fn stray_imports(walk: &Arc<Walk>, options: &Options) -> Diagnostics {
     let is_wanted = |import: &Import, id: NodeId| options.may_cover(&import.to.config_resource(&walk.graph[id].module));
-    let mut errors = Diagnostics::new();
+    let (mut errors, mut suggestions) = (Diagnostics::new(), Suggestions::default());
     let mut named = FxHashMap::default();
     for (id, expansion) in expanded(walk, is_wanted).await {
         let span = &block(walk, id).to.span;
@@ -168,7 +168,7 @@ pub async fn stray_imports(walk: &Arc<Walk>, options: &Options) -> Diagnostics {
             let error = match named.insert((address.clone(), walk.graph[id].module.clone()), span) {
                 Some(first) => Some(named_twice(address, span).related(first, "first imported here")),
                 None if walk.declares(address).await.is_ok_and(|declared| !declared) => {
-                    Some(undeclared_target(walk, address).await.at(span))
+                    Some(undeclared_target(walk, address, &mut suggestions).await.at(span))
                 }
                 None => None,
             };
@@ -183,7 +183,11 @@ pub async fn stray_imports(walk: &Arc<Walk>, options: &Options) -> Diagnostics {
 }
 
 /// Says which part of an address the configuration lacks, and what may have been meant.
-pub(super) async fn undeclared_target(walk: &Arc<Walk>, address: &AbsResourceInstance) -> Diagnostic {
+pub(super) async fn undeclared_target(
+    walk: &Arc<Walk>,
+    address: &AbsResourceInstance,
+    suggestions: &mut Suggestions,
+) -> Diagnostic {
     let error = Diagnostic::error(format!("there is no {address} to import into"));
     let (config, block) = (&walk.run.config, address.config());
     let Some(resource) = config.resource(&block) else {
@@ -195,8 +199,17 @@ pub(super) async fn undeclared_target(walk: &Arc<Walk>, address: &AbsResourceIns
             }
             None => error.detail(format!("The configuration has no {}.", block.module)).help("correct the address"),
         };
-        return error.suggest(&block.to_string(), declared);
+        return suggestions.add(error, &block.to_string(), declared);
     };
+    let detail = match (&resource.repetition, &address.key) {
+        (Repetition::Count(_), InstanceKey::None | InstanceKey::String(_)) => "It has `count`, so it takes a number.",
+        (Repetition::ForEach(_), InstanceKey::None | InstanceKey::Int(_)) => "It has `for_each`, so it takes a string.",
+        (Repetition::Single, InstanceKey::Int(_) | InstanceKey::String(_)) => "It has one instance, and takes no key.",
+        _ => "The configuration makes no instance with that key.",
+    };
+    if !suggestions.take() {
+        return error.detail(detail).help("correct the key, or `count` or `for_each`");
+    }
     let mut instances = Vec::new();
     if let Some((id, _)) = walk.graph.resource(&block) {
         for frame in walk.frames(&block.module).await {
@@ -206,12 +219,6 @@ pub(super) async fn undeclared_target(walk: &Arc<Walk>, address: &AbsResourceIns
             }
         }
     }
-    let detail = match (&resource.repetition, &address.key) {
-        (Repetition::Count(_), InstanceKey::None | InstanceKey::String(_)) => "It has `count`, so it takes a number.",
-        (Repetition::ForEach(_), InstanceKey::None | InstanceKey::Int(_)) => "It has `for_each`, so it takes a string.",
-        (Repetition::Single, InstanceKey::Int(_) | InstanceKey::String(_)) => "It has one instance, and takes no key.",
-        _ => "The configuration makes no instance with that key.",
-    };
     let written = address.to_string();
     let help = match terrane_syntax::suggest(&written, &instances).or(instances.first()) {
         Some(meant) => format!("did you mean {meant}?"),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use terrane_address::{AbsProviderConfig, ConfigResource, ModulePath, Name, Reference, ResourceMode};
 use terrane_config::{CheckRule, Config, Import, ModuleNode};
-use terrane_syntax::{Diagnostics, Expr, Traversal};
+use terrane_syntax::{Diagnostics, Expr, Suggestions, Traversal};
 
 use super::references::{Place, Resolver};
 use super::{Declaration, Graph, Key, Node, NodeId, Read, Reads, analysis};
@@ -14,13 +14,7 @@ use crate::run::Run;
 
 /// The graph of `roots` and all that they need. No provider's schema is loaded unless a node uses it.
 pub async fn compile(run: &Run, roots: impl IntoIterator<Item = Key>) -> Graph {
-    let mut builder = Builder {
-        run,
-        keys: Vec::new(),
-        ids: FxHashMap::default(),
-        imports: FxHashMap::default(),
-        warnings: Diagnostics::new(),
-    };
+    let mut builder = Builder::new(run, None);
     for module in run.config.modules() {
         for (index, import) in module.module.imports.iter().enumerate() {
             let blocks = builder.imports.entry(import.to.config_resource(&module.path)).or_default();
@@ -48,9 +42,7 @@ impl Graph {
         run: &Run,
         traversals: impl Iterator<Item = &'a Traversal>,
     ) -> Result<Vec<Read>, Diagnostics> {
-        let keys = self.nodes.iter().map(|node| node.key.clone()).collect();
-        let mut builder =
-            Builder { run, keys, ids: self.ids.clone(), imports: FxHashMap::default(), warnings: Diagnostics::new() };
+        let mut builder = Builder::new(run, Some(self));
         let (reader, mut errors) = (Key::Local(ModulePath::root(), Name::default()), Diagnostics::new());
         let mut resolver = Resolver::new(&mut builder, run.config.root(), &reader, &mut errors);
         let mut reads = resolver.parsed(traversals.map(Reference::parse), Place::default());
@@ -98,11 +90,14 @@ fn contents(node: &ModuleNode) -> impl Iterator<Item = Key> {
 
 pub(super) struct Builder<'a> {
     pub run: &'a Run,
+    /// The graph to look nodes up in, if none is being compiled. What it lacks gets an id past its end.
+    compiled: Option<&'a Graph>,
     keys: Vec<Key>,
     ids: FxHashMap<Key, NodeId>,
     /// The module and the place of each import block that names a resource.
     pub imports: FxHashMap<ConfigResource, Vec<(ModulePath, usize)>>,
     warnings: Diagnostics,
+    pub suggestions: Suggestions,
 }
 
 /// A node while it is being compiled.
@@ -114,9 +109,17 @@ pub(super) struct Draft {
     pub errors: Diagnostics,
 }
 
-impl Builder<'_> {
+impl<'a> Builder<'a> {
+    fn new(run: &'a Run, compiled: Option<&'a Graph>) -> Self {
+        let (keys, ids, imports, warnings, suggestions) = Default::default();
+        Self { run, compiled, keys, ids, imports, warnings, suggestions }
+    }
+
     /// The node for a key that names a declaration; it is compiled in its turn.
     pub fn id(&mut self, key: Key) -> NodeId {
+        if let Some(graph) = self.compiled {
+            return graph.id(&key).unwrap_or(graph.nodes.len());
+        }
         *self.ids.entry(key).or_insert_with_key(|key| {
             self.keys.push(key.clone());
             self.keys.len() - 1

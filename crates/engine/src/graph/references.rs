@@ -96,14 +96,14 @@ impl<'a, 'run> Resolver<'a, 'run> {
         };
         let key = match &reference.subject {
             Subject::Variable(name) if !module.variables.contains_key(name) => {
-                return Err(undeclared("variable", name, module.variables.keys()));
+                return Err(self.undeclared("variable", name, module.variables.keys()));
             }
             Subject::Variable(name) if matches!(self.reader, Key::Variable(..)) => {
                 Key::Input(path.clone(), name.clone())
             }
             Subject::Variable(name) => Key::Variable(path.clone(), name.clone()),
             Subject::Local(name) if !module.locals.contains_key(name) => {
-                return Err(undeclared("local value", name, module.locals.keys()));
+                return Err(self.undeclared("local value", name, module.locals.keys()));
             }
             Subject::Local(name) => Key::Local(path.clone(), name.clone()),
             Subject::Resource { resource, key } => return self.resource(resource, key, reference, place),
@@ -130,7 +130,7 @@ impl<'a, 'run> Resolver<'a, 'run> {
         let resources = &self.module.module.resources;
         let Some(config) = resources.get(resource) else {
             let kind = if resource.mode == ResourceMode::Data { "data source" } else { "resource" };
-            let error = undeclared(kind, &resource.to_string(), resources.keys().map(Resource::to_string));
+            let error = self.undeclared(kind, &resource.to_string(), resources.keys().map(Resource::to_string));
             let as_data = Resource { mode: ResourceMode::Data, ..resource.clone() };
             return Err(if resources.contains_key(&as_data) {
                 error.help(format!("did you mean `{as_data}`?"))
@@ -169,7 +169,7 @@ impl<'a, 'run> Resolver<'a, 'run> {
 
     fn module_call(&mut self, name: &Name, key: &InstanceKey, output: Option<&Name>) -> Result<Source, Diagnostic> {
         let (path, calls) = (&self.module.path, &self.module.module.calls);
-        let config = calls.get(name).ok_or_else(|| undeclared("module", name, calls.keys()))?;
+        let config = calls.get(name).ok_or_else(|| self.undeclared("module", name, calls.keys()))?;
         let call = self.builder.id(Key::Call(path.clone(), name.clone()));
         // The call's own node has the error of a module that could not be loaded.
         let Some(child) = self.builder.run.config.module(&path.child(name.clone())) else {
@@ -180,9 +180,9 @@ impl<'a, 'run> Resolver<'a, 'run> {
         let output = output.filter(|_| !key.is_none() || matches!(config.repetition, Repetition::Single));
         let names: Vec<&Name> = match output {
             Some(output) if !declared.contains_key(output) => {
-                return Err(Diagnostic::error(format!("`module.{name}` has no output `{output}`"))
-                    .help("declare it in that module")
-                    .suggest(output, declared.keys()));
+                let error = Diagnostic::error(format!("`module.{name}` has no output `{output}`"));
+                let error = error.help("declare it in that module");
+                return Err(self.builder.suggestions.add(error, output, declared.keys()));
             }
             Some(output) => vec![output],
             None => declared.keys().collect(),
@@ -192,10 +192,14 @@ impl<'a, 'run> Resolver<'a, 'run> {
         let inside = output.is_none().then(|| self.builder.id(Key::Inside(path.clone(), name.clone())));
         Ok(Source::Module { call, outputs, inside })
     }
-}
 
-fn undeclared<S: AsRef<str>>(kind: &str, name: &str, declared: impl IntoIterator<Item = S>) -> Diagnostic {
-    Diagnostic::error(format!("this module declares no {kind} `{name}`"))
-        .help("declare it, or correct the name")
-        .suggest(name, declared)
+    fn undeclared<S: AsRef<str>>(
+        &mut self,
+        kind: &str,
+        name: &str,
+        declared: impl IntoIterator<Item = S>,
+    ) -> Diagnostic {
+        let error = Diagnostic::error(format!("this module declares no {kind} `{name}`"));
+        self.builder.suggestions.add(error.help("declare it, or correct the name"), name, declared)
+    }
 }

@@ -1,6 +1,6 @@
 //! Which nodes a run demands.
 
-use terrane_address::Target;
+use terrane_address::Targets;
 
 use super::{Declaration, Graph, Node, NodeId};
 
@@ -22,10 +22,10 @@ impl Selection {
 
     /// The targeted resources with all that they need, the root variables, and the root outputs that draw on those
     /// resources alone. Everything, if there are no targets.
-    pub fn targeted(graph: &Graph, targets: &[Target]) -> Self {
+    pub fn targeted(graph: &Graph, targets: &Targets) -> Self {
         let mut selection = Self::of(graph, |node| match &node.declaration {
             _ if targets.is_empty() => true,
-            Declaration::Resource(resource) => targets.iter().any(|target| target.may_contain(&resource.address)),
+            Declaration::Resource(resource) => targets.may_contain(&resource.address),
             Declaration::Variable { .. } => node.module.is_root() && node.resources.is_empty(),
             _ => false,
         });

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use rustc_hash::FxHashSet;
-use terrane_address::{AbsResourceInstance, ModuleInstance, ResourceMode, Target};
+use terrane_address::{AbsResourceInstance, ModuleInstance, ResourceMode, Targets};
 use terrane_plan::{Action, Change, Event, Options, Reason};
 use terrane_value::Value;
 
@@ -20,14 +20,13 @@ use crate::walk::{Block, Client, Instance, Phase};
 pub struct Changing {
     ledger: Arc<Ledger>,
     claims: Arc<Claims>,
-    targets: Vec<Target>,
+    targets: Targets,
     replace: FxHashSet<AbsResourceInstance>,
 }
 
 /// `-target` narrows the blocks that it names to the instances that it names. Their dependencies are taken whole.
-pub fn is_targeted(targets: &[Target], address: &AbsResourceInstance) -> bool {
-    let mut naming = targets.iter().filter(|target| target.may_contain(&address.config())).peekable();
-    naming.peek().is_none() || naming.any(|target| target.contains(address))
+pub fn is_targeted(targets: &Targets, address: &AbsResourceInstance) -> bool {
+    targets.is_empty() || !targets.may_contain(&address.config()) || targets.contains(address)
 }
 
 #[async_trait]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use futures::{FutureExt, StreamExt};
-use terrane_address::{AbsResourceInstance, InstanceKey, ModuleInstance, ResourceMode, Target};
+use terrane_address::{AbsResourceInstance, InstanceKey, ModuleInstance, ResourceMode, Targets};
 use terrane_config::Repetition;
 use terrane_plan::Event;
 use terrane_state::State;
@@ -24,7 +24,7 @@ pub struct Observing {
     ledger: Arc<Ledger>,
     /// Present in an import-only run.
     claims: Option<Arc<Claims>>,
-    targets: Vec<Target>,
+    targets: Targets,
     /// Whether objects are taken through their providers, and what is read is kept. If not, the state is only read.
     updates_state: bool,
     reads_data: bool,
@@ -55,17 +55,17 @@ impl Observing {
     pub(super) fn new(
         ledger: &Arc<Ledger>,
         claims: Option<Arc<Claims>>,
-        targets: &[Target],
+        targets: &Targets,
         updates_state: bool,
     ) -> Self {
-        let (ledger, targets) = (ledger.clone(), targets.to_vec());
+        let (ledger, targets) = (ledger.clone(), targets.clone());
         Self { ledger, claims, targets, updates_state, reads_data: true, loaded: Cells::default() }
     }
 
     /// For looking at a state, with its pending moves made. Unless `reads_data`, data sources come from it too.
     pub fn of_state(config: &terrane_config::Config, state: &State, reads_data: bool) -> Self {
         let (ledger, _) = Ledger::new(config, state, false, Arc::default());
-        Self { reads_data, ..Self::new(&Arc::new(ledger), None, &[], false) }
+        Self { reads_data, ..Self::new(&Arc::new(ledger), None, &Targets::default(), false) }
     }
 
     pub fn state(&self) -> &State {

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use terrane_address::{AbsResourceInstance, ModuleInstance, ModulePath};
 use terrane_config::{Config, moves};
 use terrane_plan::Plan;
-use terrane_syntax::{Diagnostic, Diagnostics};
+use terrane_syntax::{Diagnostic, Diagnostics, Suggestions};
 
 use super::ledger::Ledger;
 use crate::walk::Walk;
@@ -54,21 +54,25 @@ pub fn declared_moves(walk: &Arc<Walk>) -> Diagnostics {
 
 /// What is to be said about `-target` and `-replace`.
 pub fn options(config: &Config, plan: &Plan, ledger: &Ledger) -> Vec<Diagnostic> {
-    let (targets, mut diagnostics) = (&plan.options.targets, Vec::new());
+    let (targets, mut diagnostics, mut suggestions) = (&plan.options.targets, Vec::new(), Suggestions::default());
     let blocks = || config.resources().map(|(node, resource)| resource.address.in_module(&node.path));
     let planned: FxHashSet<_> = plan.changes.iter().map(|change| &change.address).collect();
     for address in plan.options.replace.iter().filter(|address| !planned.contains(address)) {
         if plan.deferred.iter().all(|deferred| deferred.block != address.config()) {
             let warning = Diagnostic::warning(format!("-replace={address} matches no instance in this plan"));
             let known = planned.iter().map(|address| address.to_string());
-            diagnostics.push(warning.help("give the whole address, with its key").suggest(&address.to_string(), known));
+            let warning = warning.help("give the whole address, with its key");
+            diagnostics.push(suggestions.add(warning, &address.to_string(), known));
         }
     }
-    for target in targets {
-        let in_state = ledger.prior.instances().keys().any(|address| target.contains(address));
-        if !in_state && !blocks().any(|block| target.may_contain(&block)) {
+    for target in targets.iter() {
+        let is_declared = match target.block() {
+            Some(block) => config.resource(&block).is_some(),
+            None => blocks().any(|block| target.may_contain(&block)),
+        };
+        if !is_declared && !ledger.prior.instances().keys().any(|address| target.contains(address)) {
             let warning = Diagnostic::warning(format!("-target={target} matches nothing")).help("check the address");
-            diagnostics.push(warning.suggest(&target.to_string(), blocks().map(|block| block.to_string())));
+            diagnostics.push(suggestions.add(warning, &target.to_string(), blocks().map(|block| block.to_string())));
         }
     }
     if targets.is_empty() {

@@ -104,6 +104,22 @@ fn an_import_block_for_each_instance_of_a_module() {
 }
 
 #[test]
+fn every_mistake_is_reported_and_only_the_first_are_compared_with_every_name() {
+    let each = |text: fn(usize) -> String| (10..60).map(text).collect::<String>();
+    let buckets = each(|index| format!("resource \"mem_bucket\" \"logs{index}\" {{ name = \"{index}\" }}\n"));
+    for (declarations, mistakes) in [
+        (buckets.clone(), each(|index| format!("output \"o{index}\" {{ value = mem_bucket.log{index} }}\n"))),
+        (buckets, each(|index| format!("import {{\nto = mem_bucket.log{index}\nid = \"x\"\n}}\n"))),
+        (counted("a", 5, ""), each(|index| format!("import {{\nto = mem_bucket.a[{index}]\nid = \"x\"\n}}\n"))),
+    ] {
+        let (_, ran) = Lab::new(&(declarations + &mistakes)).plan_with(Options::default());
+        let helps: Vec<_> = ran.diagnostics.iter().filter_map(|error| error.help.as_ref()).collect();
+        let suggested = helps.iter().filter(|help| help.starts_with("did you mean")).count();
+        assert_eq!((helps.len(), suggested), (50, 20), "{}", ran.text());
+    }
+}
+
+#[test]
 fn claims_share_one_listing() {
     let lab = Lab::new("resource \"mem_network\" \"a\" {\ncount = 40\ntags = { number = count.index }\n}");
     for number in 0..40 {

@@ -54,7 +54,7 @@ fn sample() -> (Plan, Origin) {
         options: Options {
             mode: Mode::Destroy,
             take_ownership: true,
-            targets: vec!["module.a".parse().unwrap()],
+            targets: vec!["module.a".parse().unwrap()].into(),
             replace: vec![late.address.clone()],
             ..Options::default()
         },

@@ -26,7 +26,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
     if arguments.json {
         context.ui.start_json();
     }
-    let options = Options { mode: Mode::RefreshOnly, targets: arguments.target, ..Options::default() };
+    let options = Options { mode: Mode::RefreshOnly, targets: arguments.target.into(), ..Options::default() };
     let (session, backend) =
         arguments.run.open(context, &arguments.run.variables(context)?, &Loading::default()).await?;
     let applied = arguments

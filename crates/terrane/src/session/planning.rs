@@ -79,7 +79,7 @@ impl PlanningArguments {
             skip_refresh: !self.refresh,
             create_when_missing: self.create_when_missing,
             take_ownership: self.take_ownership,
-            targets: self.target.clone(),
+            targets: self.target.clone().into(),
             replace: self.replace.clone(),
         })
     }
@@ -93,7 +93,7 @@ impl PlanningArguments {
         let differing = [
             ("-destroy", self.destroy && planned.mode != Mode::Destroy),
             ("-refresh-only", self.refresh_only && planned.mode != Mode::RefreshOnly),
-            ("-target", !self.target.is_empty() && self.target != planned.targets),
+            ("-target", !self.target.is_empty() && self.target != *planned.targets),
             ("-replace", !self.replace.is_empty() && self.replace != planned.replace),
             ("-create-when-missing", self.create_when_missing && !planned.create_when_missing),
             ("-take-ownership", self.take_ownership && !planned.take_ownership),
