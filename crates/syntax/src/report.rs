@@ -47,7 +47,13 @@ impl Excerpt {
     }
 }
 
-/// One snippet for places of one file; the lines between them are folded away.
+/// Folding reads every line between two places, so those that are far apart are shown apart.
+fn are_near(one: &Span, other: &Span) -> bool {
+    const FARTHEST: usize = 100;
+    Arc::ptr_eq(one.file(), other.file()) && one.line().abs_diff(other.line()) <= FARTHEST
+}
+
+/// One snippet for places near one another; the lines between them are folded away.
 fn snippet<'a>(places: &[(&'a Span, AnnotationKind, Option<&'a str>)]) -> Option<Snippet<'a, Annotation<'a>>> {
     let file = places.first()?.0.file();
     let excerpts: Vec<_> = places.iter().map(|(span, ..)| Excerpt::of(span)).collect();
@@ -82,7 +88,7 @@ impl Diagnostic {
                 notes.extend(label.map(Cow::from));
             }
         } else {
-            group = group.elements(places.chunk_by(|a, b| Arc::ptr_eq(a.0.file(), b.0.file())).filter_map(snippet));
+            group = group.elements(places.chunk_by(|one, next| are_near(one.0, next.0)).filter_map(snippet));
             notes.extend(self.label.as_deref().filter(|_| self.span.is_none()).map(Cow::from));
         }
 

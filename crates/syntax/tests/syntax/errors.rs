@@ -87,6 +87,18 @@ fn long_lines_spans_and_texts_fit_a_screen() {
 }
 
 #[test]
+fn places_that_are_far_apart_each_get_a_heading() {
+    for (between, headings) in [(10, 1), (1000, 2)] {
+        let file = native(&format!("first = 1\n{}last = 1\n", "\n".repeat(between)));
+        let last = file.text().find("last").unwrap();
+        let error = Diagnostic::error("wrong").at(&file.span(last..last + 4)).related(&file.span(0..5), "set here");
+        let text = error.render(false);
+        assert!(text.contains("1 | first = 1") && text.contains(&format!("{} | last = 1", between + 2)), "{text}");
+        assert_eq!(text.matches(file.name()).count(), headings, "{text}");
+    }
+}
+
+#[test]
 fn only_a_close_spelling_is_suggested() {
     let names = ["count", "for_each", "id"];
     assert_eq!(
