@@ -23,6 +23,8 @@ async fn a_program_that_does_not_serve_is_named_with_the_reason_and_leaves_nothi
         ("echo 'usage: thing'; exec sleep 600", "usage: thing"),
         ("echo '1|4|unix|x|netrpc'; exec sleep 600", "protocol 4"),
         ("echo \"1|5|unix|$PLUGIN_UNIX_SOCKET_DIR/none|grpc|\"; kill -9 $$", "SIGKILL"),
+        #[cfg(target_os = "linux")]
+        ("echo \"slack: $(cat /proc/self/timerslack_ns) ns\"; exec sleep 600", "slack: 500000 ns"),
     ] {
         let text = format!("#!/bin/sh\necho $$ $PLUGIN_UNIX_SOCKET_DIR > '{}'\n{script}\n", note.display());
         std::fs::write(&program, text).unwrap();

@@ -54,6 +54,8 @@ impl Process {
     ) -> io::Result<(Self, FirstLine)> {
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         system::tie_to_us(&mut command);
+        #[cfg(target_os = "linux")]
+        system::loosen_timers(&mut command);
         let (started, outcome) = oneshot::channel();
         // Linux ties a child to the thread that spawned it, so that thread is the one that waits for it.
         thread::Builder::new().name("provider".into()).spawn(move || {

@@ -1,4 +1,4 @@
-//! How a plugin's life is tied to ours, which is all that is particular to an operating system.
+//! What of a plugin's process is particular to an operating system.
 
 use std::fs::File;
 use std::io;
@@ -23,6 +23,20 @@ pub(super) fn tie_to_us(command: &mut Command) {
             rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
             // We may have died before that took effect.
             if rustix::process::getppid() == Some(parent) { Ok(()) } else { Err(io::ErrorKind::Interrupted.into()) }
+        });
+    }
+}
+
+/// Lets the child's timers end up to half a millisecond late. While a Go program works, a thread of its runtime asks to
+/// be woken every 20 microseconds, which costs a provider up to a tenth of its time.
+#[cfg(target_os = "linux")]
+pub(super) fn loosen_timers(command: &mut Command) {
+    const SLACK_NANOSECONDS: libc::c_ulong = 500_000;
+    // SAFETY: this is one system call, which takes no pointer. If it is refused, the child only costs more.
+    unsafe {
+        command.pre_exec(|| {
+            libc::prctl(libc::PR_SET_TIMERSLACK, SLACK_NANOSECONDS);
+            Ok(())
         });
     }
 }
