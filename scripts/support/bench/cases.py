@@ -1,5 +1,6 @@
 """The work that is measured, and its goals."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 STEPS = {
@@ -41,12 +42,14 @@ locals {
   keys = toset([for pair in setproduct(range(SIZE / 100), range(100)) : tostring(pair[0] * 100 + pair[1])])
 }
 """
-IMPORTS = """
+PORTS = """
 resource "random_integer" "port" {
   for_each = local.keys
   min      = 0
   max      = 1000000
 }
+"""
+IMPORT_EACH = """
 import {
   for_each = local.keys
   to       = random_integer.port[each.key]
@@ -90,10 +93,22 @@ def slow_chain(length: int) -> str:
     return "".join(link.format(index, f"time_sleep.s{index - 1}" if index else "") for index in range(length))
 
 
+def import_blocks(size: int) -> str:
+    block = 'import {{\n  to = random_integer.port["{0}"]\n  id = "{0},0,1000000"\n}}\n'
+    return KEYS + PORTS + "".join(map(block.format, range(size)))
+
+
 FLAT = counted("a", "count.index")
 PAIRS = FLAT + counted("b", "null_resource.a[count.index].id")
 SPLATS = FLAT + counted("b", "element(null_resource.a[*].id, count.index)")
-GROWING = {"imports": KEYS + IMPORTS, "pairs": PAIRS, "splats": SPLATS, "modules": KEYS + MODULES}
+IMPORTS = PORTS + IMPORT_EACH
+GROWING: dict[str, Callable[[int], str]] = {
+    "imports": lambda _: KEYS + IMPORTS,
+    "import_blocks": import_blocks,
+    "pairs": lambda _: PAIRS,
+    "splats": lambda _: SPLATS,
+    "modules": lambda _: KEYS + MODULES,
+}
 
 
 @dataclass(frozen=True)
@@ -130,7 +145,7 @@ CASES = {
     "slow_reads": Case("500 reads of 100 ms", SLOW_READS, 500, ("plan",), shortest=5),
     "import_only": Case("50,000 imports", KEYS + IMPORTS, 50000, ("import-only",), megabytes=500),
 } | {
-    f"growth_{name}_{size}": Case(f"{size:,} {name}", text, size, megabytes=None)
-    for name, text in GROWING.items()
+    f"growth_{name}_{size}": Case(f"{size:,} {name}", write(size), size, megabytes=None)
+    for name, write in GROWING.items()
     for size in (1000, 10000)
 }

@@ -39,6 +39,8 @@ class Sample:
     # Peak resident megabytes: of the program, and of it and its providers together.
     own_memory: float
     all_memory: float
+    # Seconds, without the providers'.
+    own_cpu: float = 0
 
 
 def peak_megabytes(pid: str) -> float:
@@ -60,7 +62,13 @@ def cpu_of_children() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def watch(command: list[str], folder: Path, env: dict[str, str]) -> tuple[float, float, float, float]:
+def cpu_of(pid: int) -> float:
+    """Of a process alone, which may have ended but must not have been waited for."""
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def watch(command: list[str], folder: Path, env: dict[str, str]) -> tuple[float, float, float, float, float]:
     # Providers that a program leaves behind become our children, so that their time counts too.
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
     cpu, began, own, providers = cpu_of_children(), time.monotonic(), 0.0, 0.0
@@ -73,13 +81,13 @@ def watch(command: list[str], folder: Path, env: dict[str, str]) -> tuple[float,
                 providers = max(providers, sum(map(peak_megabytes, filter(is_provider, children_of(process.pid)))))
             if select.select([ended], [], [], SAMPLING_SECONDS)[0]:
                 break
-    wall = time.monotonic() - began
+    wall, own_cpu = time.monotonic() - began, cpu_of(process.pid)
     if process.wait() != 0:
         sys.exit(f"`{' '.join(command)}` exited with {process.returncode}")
     with contextlib.suppress(ChildProcessError):
         while os.wait():
             pass
-    return cpu_of_children() - cpu, wall, own, own + providers
+    return cpu_of_children() - cpu, wall, own, own + providers, own_cpu
 
 
 def is_provider(pid: str) -> bool:

@@ -72,7 +72,8 @@ class Report:
         ratio, quiet = (self.least(row, peers, "cpu") / self.ours(row, "cpu") for peers in (PEERS, QUIET_PEERS))
         times = [self.cell(row, program, "cpu") for program in ("terrane", *PEERS)]
         judged = self.judged(f"{ratio:.1f}×", ratio >= goal, f"CPU time of {label(row)}")
-        return [label(row), *times, judged, f"{goal}×", f"{quiet:.1f}×" if quiet else ""]
+        own = f"{self.ours(row, 'own_cpu') / self.ours(row, 'cpu'):.0%}"
+        return [label(row), *times, judged, f"{goal}×", f"{quiet:.1f}×" if quiet else "", own]
 
     def wall_row(self, row: Row) -> list[str]:
         met = self.ours(row, "wall") <= self.least(row, PEERS, "wall")
@@ -98,13 +99,13 @@ class Report:
                 small, large = (sum(self.ours(row, "cpu") for row in cycle) for cycle in cycles)
                 judged = self.judged(f"{large / small:.1f}×", large / small <= GROWTH_GOAL, f"growth of {name}")
                 memory = max(self.ours(row, "own_memory") for row in cycles[1])
-                yield [name, f"{small:.2f}", f"{large:.2f}", judged, f"{memory:.0f}"]
+                yield [name.replace("_", " "), f"{small:.2f}", f"{large:.2f}", judged, f"{memory:.0f}"]
 
     def tables(self) -> str:
         programs = ["Work", "terrane", "Terraform", "OpenTofu"]
         compared = self.compared()
         alone = [row for row, _ in self.rows() if row not in compared and not row[0].startswith("growth")]
-        cpu_header = [*programs, "Ratio", "Goal", "Ratio, peers' logs off"]
+        cpu_header = [*programs, "Ratio", "Goal", "Ratio, peers' logs off", "terrane's own share"]
         text = table("CPU seconds, providers included", cpu_header, map(self.cpu_row, compared))
         text += table("Wall seconds", programs, map(self.wall_row, compared))
         text += table("Peak megabytes (with providers)", programs, map(self.memory_row, compared))
