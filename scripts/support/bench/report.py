@@ -8,6 +8,7 @@ from .cases import CASES, CYCLE, GROWING, GROWTH_GOAL, LATENCY_GOAL, Case
 from .measure import PEERS, QUIET_PEERS, SAMPLING_SECONDS, Sample
 
 Row = tuple[str, str]
+MEMORY = "Peak MB (with providers)"
 
 
 def table(title: str, header: list[str], rows: Iterable[list[str]]) -> str:
@@ -59,12 +60,16 @@ class Report:
             self.shortfalls.append(f"{goal}: {text}")
         return text if met else f"**{text}** (short)"
 
-    def own_memory(self, row: Row) -> str:
+    def memory(self, row: Row, program: str) -> str:
+        own, whole = (self.cell(row, program, figure) for figure in ("own_memory", "all_memory"))
+        return f"{own} ({whole})" if own else ""
+
+    def our_memory(self, row: Row) -> str:
         if self.ours(row, "wall") < 5 * SAMPLING_SECONDS:
             return "too brief to sample"
         limit = CASES[row[0]].megabytes
         met = limit is None or self.ours(row, "own_memory") < limit
-        return self.judged(self.cell(row, "terrane", "own_memory"), met, f"memory of {label(row)}")
+        return self.judged(self.memory(row, "terrane"), met, f"memory of {label(row)}")
 
     def cpu_row(self, row: Row) -> list[str]:
         case = CASES[row[0]]
@@ -81,16 +86,14 @@ class Report:
         return [label(row), ours, *(self.cell(row, peer, "wall") for peer in PEERS)]
 
     def memory_row(self, row: Row) -> list[str]:
-        own = [self.own_memory(row), *(self.cell(row, peer, "own_memory") for peer in PEERS)]
-        whole = [self.cell(row, program, "all_memory") for program in ("terrane", *PEERS)]
-        return [label(row), *(f"{a} ({b})" if b else "" for a, b in zip(own, whole, strict=True))]
+        return [label(row), self.our_memory(row), *(self.memory(row, peer) for peer in PEERS)]
 
     def alone_row(self, row: Row) -> list[str]:
         wall = self.cell(row, "terrane", "wall")
         if shortest := CASES[row[0]].shortest:
             ratio = self.ours(row, "wall") / shortest
-            wall += ", " + self.judged(f"{ratio - 1:.0%} over {shortest}", ratio <= LATENCY_GOAL, label(row))
-        return [label(row), self.cell(row, "terrane", "cpu"), wall, self.own_memory(row)]
+            wall += ", " + self.judged(f"{ratio - 1:.1%} over {shortest}", ratio <= LATENCY_GOAL, label(row))
+        return [label(row), self.cell(row, "terrane", "cpu"), wall, self.our_memory(row)]
 
     def growth_rows(self) -> Iterator[list[str]]:
         for name in GROWING:
@@ -98,8 +101,8 @@ class Report:
             if all(self.samples[row, "terrane"] for cycle in cycles for row in cycle):
                 small, large = (sum(self.ours(row, "cpu") for row in cycle) for cycle in cycles)
                 judged = self.judged(f"{large / small:.1f}×", large / small <= GROWTH_GOAL, f"growth of {name}")
-                memory = max(self.ours(row, "own_memory") for row in cycles[1])
-                yield [name.replace("_", " "), f"{small:.2f}", f"{large:.2f}", judged, f"{memory:.0f}"]
+                own, whole = (max(self.ours(row, of) for row in cycles[1]) for of in ("own_memory", "all_memory"))
+                yield [name.replace("_", " "), f"{small:.2f}", f"{large:.2f}", judged, f"{own:.0f} ({whole:.0f})"]
 
     def tables(self) -> str:
         programs = ["Work", "terrane", "Terraform", "OpenTofu"]
@@ -109,8 +112,9 @@ class Report:
         text = table("CPU seconds, providers included", cpu_header, map(self.cpu_row, compared))
         text += table("Wall seconds", programs, map(self.wall_row, compared))
         text += table("Peak megabytes (with providers)", programs, map(self.memory_row, compared))
-        text += table("terrane alone", ["Work", "CPU seconds", "Wall seconds", "Peak MB"], map(self.alone_row, alone))
-        growth_header = ["Work", "1,000", "10,000", f"Growth (goal {GROWTH_GOAL}×)", "Peak MB at 10,000"]
+        alone_header = ["Work", "CPU seconds", "Wall seconds", MEMORY]
+        text += table("terrane alone", alone_header, map(self.alone_row, alone))
+        growth_header = ["Work", "1,000", "10,000", f"Growth (goal {GROWTH_GOAL}×)", f"{MEMORY} at 10,000"]
         text += table("CPU seconds of plan, apply and replan, by size", growth_header, self.growth_rows())
         return text + ("\n".join(f"Short: {goal}" for goal in self.shortfalls) or "Every goal measured is met.")
 
