@@ -25,12 +25,12 @@ class Folder:
     path: Path
     terrane: str
 
-    def run(self, command: str, quiet: bool = False) -> None:
+    def run(self, command: str, quiet: bool = False, status: int = 0) -> None:
         print(f"$ {command}", flush=True)
         program, *arguments = command.split()
         program = self.terrane if program == "terrane" else program
         result = subprocess.run([program, *arguments], cwd=self.path, capture_output=quiet, text=True)
-        check(result.returncode == 0, f"`{command}` exited with {result.returncode}\n{result.stderr or ''}")
+        check(result.returncode == status, f"`{command}` exited with {result.returncode}\n{result.stderr or ''}")
 
     def objects(self) -> set[tuple[str, str, str]]:
         """The type, name and id of each object in the state."""
@@ -87,11 +87,34 @@ def recovery(folder: Folder) -> None:
     folder.run("terrane plan -detailed-exitcode")
 
 
-STORIES: dict[str, Callable[[Folder], None]] = {"log-groups": log_groups, "recovery": recovery}
+def estate(folder: Folder) -> None:
+    logs = boto3.client("logs")
+    tell("Two teams share an account. One file says where their states are.")
+    print((folder.path / "terrane.estate.hcl").read_text())
+    for team in "billing", "shop":
+        folder.run(f"terrane -chdir=stacks/{team} init", quiet=True)
+    folder.run("terrane -chdir=stacks/billing apply -auto-approve", quiet=True)
+
+    tell("The shop would take over billing's audit log, and cut it from a year to a week. It is refused.")
+    folder.run("terrane -chdir=stacks/shop apply -auto-approve", status=1)
+    [audit] = logs.describe_log_groups(logGroupNamePrefix="audit")["logGroups"]
+    check(audit["retentionInDays"] == 365, "the audit log was changed")
+    folder.run("terrane estate owner audit")
+
+    tell("A nightly job finds what nobody manages, and fails until that is settled.")
+    logs.create_log_group(logGroupName="left-over")
+    discover = "discover -type=aws_cloudwatch_log_group -detailed-exitcode -report=report.json"
+    folder.run(f"terrane -chdir=stacks/shop {discover}", status=2)
+    report = json.loads((folder.path / "stacks/shop/report.json").read_text())
+    statuses = {each["id"]: each["status"] for each in report["objects"]}
+    check((statuses["audit"], statuses["left-over"]) == ("managed", "unmanaged"), f"the report says {statuses}")
+
+
+STORIES: dict[str, Callable[[Folder], None]] = {"log-groups": log_groups, "recovery": recovery, "estate": estate}
 
 
 def main(terrane: str, *names: str) -> None:
-    check(set(names) <= set(STORIES), f"the stories are {' and '.join(STORIES)}")
+    check(set(names) <= set(STORIES), f"the stories are {', '.join(STORIES)}")
     # Leave by way of the clean-up below.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     getLogger("werkzeug").setLevel(ERROR)

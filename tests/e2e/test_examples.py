@@ -1,4 +1,4 @@
-"""The folders in examples/ do what their comments say. The demo, in tests/packaging, runs log-groups and recovery."""
+"""The folders in examples/ do what their comments say. The demo, in tests/packaging, runs the others."""
 
 import json
 import shutil

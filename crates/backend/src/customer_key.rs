@@ -6,6 +6,7 @@ use sha2::Digest;
 pub const ALGORITHM: &str = "AES256";
 
 /// Both in Base64.
+#[derive(Clone)]
 pub struct CustomerKey {
     pub key: String,
     pub digest: String,

@@ -15,6 +15,7 @@ use terrane_state::{StateError, Storage, Store, SystemDisk};
 use self::bucket::{Bucket, Encryption};
 use self::state_object::StateObject;
 use crate::customer_key::CustomerKey;
+use crate::listing::Listable;
 use crate::objects::{Failure, Listed, Objects, Records};
 use crate::sources::text_or_file;
 use crate::{Driver, Settings, Workspace};
@@ -22,10 +23,10 @@ use crate::{Driver, Settings, Workspace};
 const STATE_SUFFIX: &str = ".tfstate";
 
 pub(crate) struct Gcs {
-    bucket: Bucket,
+    bucket: Arc<Bucket>,
     /// Empty, or ending in a slash.
     prefix: String,
-    encryption: Encryption,
+    encryption: Arc<Encryption>,
 }
 
 impl Gcs {
@@ -39,21 +40,27 @@ impl Gcs {
             (None, Some(name)) => Encryption::Kms(name),
             (None, None) => Encryption::Unasked,
         };
-        let prefix = folder(&settings.text("prefix").unwrap_or_default());
-        Ok(Self { bucket: Bucket::new(settings)?, prefix, encryption })
+        Ok(Self {
+            bucket: Arc::new(Bucket::new(settings)?),
+            prefix: folder(settings),
+            encryption: Arc::new(encryption),
+        })
     }
 
-    fn object(self: Arc<Self>, workspace: &Workspace) -> StateObject {
-        let stem = format!("{}{workspace}", self.prefix);
-        let name = format!("{stem}{STATE_SUFFIX}");
+    fn name_of(&self, workspace: &Workspace) -> String {
+        format!("{}{workspace}{STATE_SUFFIX}", self.prefix)
+    }
+
+    fn object(self: Arc<Self>, name: String) -> StateObject {
+        let lock_name = format!("{}.tflock", name.strip_suffix(STATE_SUFFIX).unwrap_or(&name));
         let records = Records { objects: self.clone(), prefix: format!("{name}.journal/") };
-        StateObject { name, lock_name: format!("{stem}.tflock"), records, backend: self }
+        StateObject { name, lock_name, records, backend: self }
     }
 }
 
 /// The peers treat the prefix as a path, and tidy it.
-fn folder(prefix: &str) -> String {
-    let mut segments = Vec::new();
+fn folder(settings: &Settings) -> String {
+    let (prefix, mut segments) = (settings.text("prefix").unwrap_or_default(), Vec::new());
     for segment in prefix.split('/').filter(|segment| !matches!(*segment, "" | ".")) {
         if segment != ".." || segments.pop_if(|last| *last != "..").is_none() {
             segments.push(segment);
@@ -63,24 +70,52 @@ fn folder(prefix: &str) -> String {
 }
 
 #[async_trait]
-impl Driver for Gcs {
-    fn storage(self: Arc<Self>, workspace: &Workspace, journals: &Path) -> Storage {
-        let object = self.object(workspace);
+impl Listable for Gcs {
+    fn beside(&self, settings: &Settings) -> Result<Arc<dyn Listable>, String> {
+        Ok(Arc::new(Self {
+            bucket: self.bucket.clone(),
+            prefix: folder(settings),
+            encryption: self.encryption.clone(),
+        }))
+    }
+
+    fn prefixes(&self) -> Vec<String> {
+        vec![self.prefix.clone()]
+    }
+
+    fn workspace_at(&self, name: &str) -> Option<String> {
+        Some(name.strip_prefix(&self.prefix)?.strip_suffix(STATE_SUFFIX)?.to_owned())
+    }
+
+    async fn entries(&self, prefix: &str) -> Result<Vec<Listed>, StateError> {
+        let action = format!("list {}", self.bucket.location(prefix));
+        self.bucket.list(prefix, &[]).await.map_err(|failure| StateError::failed(action, failure))
+    }
+
+    fn storage_at(self: Arc<Self>, name: &str, journals: &Path) -> Storage {
+        let object = self.object(name.to_owned());
         let identity = format!("{} {}", object.location(), object.backend.bucket.endpoint);
         Storage::remote(Arc::new(object), &identity, Arc::new(SystemDisk), journals)
+    }
+}
+
+#[async_trait]
+impl Driver for Gcs {
+    fn storage(self: Arc<Self>, workspace: &Workspace, journals: &Path) -> Storage {
+        let name = self.name_of(workspace);
+        self.storage_at(&name, journals)
     }
 
     async fn workspaces(&self) -> Result<Vec<String>, StateError> {
         let action = format!("list the workspaces in {}", self.bucket.location(&self.prefix));
         let listed = self.bucket.list(&self.prefix, &[("delimiter", "/")]).await;
         let listed = listed.map_err(|failure| StateError::failed(action, failure))?;
-        let names =
-            listed.iter().filter_map(|object| object.name.strip_prefix(&self.prefix)?.strip_suffix(STATE_SUFFIX));
-        Ok(names.map(str::to_owned).collect())
+        Ok(listed.iter().filter_map(|object| self.workspace_at(&object.name)).collect())
     }
 
     async fn delete(self: Arc<Self>, workspace: &Workspace) -> Result<(), StateError> {
-        self.object(workspace).delete().await
+        let name = self.name_of(workspace);
+        self.object(name).delete().await
     }
 }
 

@@ -1,5 +1,6 @@
 //! Where states are kept: the `local`, `s3`, `gcs`, `azurerm`, `pg` and `http` backends, with the object names and the
-//! locks that Terraform and OpenTofu use, so that all three can share one.
+//! locks that Terraform and OpenTofu use, so that all three can share one. For an estate it also lists states,
+//! and the stacks in which CloudFormation keeps its own.
 //!
 //! A backend moves bytes. It knows nothing of what a state holds, of HCL, or of the terminal. It does read the
 //! variables of the environment that its arguments fall back on.
@@ -9,6 +10,7 @@ mod azurerm;
 mod customer_key;
 mod gcs;
 mod http;
+mod listing;
 mod local;
 mod objects;
 mod postgres;
@@ -16,6 +18,7 @@ mod remote_state;
 mod s3;
 mod settings;
 mod sources;
+mod stacks;
 #[cfg(test)]
 mod tests;
 mod tls;
@@ -30,8 +33,10 @@ use async_trait::async_trait;
 use terrane_state::{StateError, Storage};
 
 pub use arguments::{Argument, Kind};
+pub use listing::{StateFinder, StoredState};
 pub use remote_state::RemoteStateReader;
 pub use settings::{Settings, StoredSettings, parse_duration};
+pub use stacks::{Stack, StackEntry, StackReader};
 pub use workspace::Workspace;
 
 pub struct Backend {

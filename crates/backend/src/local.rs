@@ -24,6 +24,11 @@ impl Local {
         }
     }
 
+    /// With its paths taken from another working folder.
+    pub fn within(self, folder: &Path) -> Self {
+        Self { path: folder.join(self.path), workspaces: folder.join(self.workspaces) }
+    }
+
     fn folder(&self, workspace: &Workspace) -> PathBuf {
         self.workspaces.join(&**workspace)
     }

@@ -37,6 +37,7 @@ pub struct Listed {
     pub name: String,
     /// Changes whenever the content does.
     pub version: String,
+    pub size: u64,
     /// If not, it is an earlier version that the store has kept.
     pub is_current: bool,
 }

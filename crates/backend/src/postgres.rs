@@ -1,6 +1,7 @@
 //! The `pg` backend: a row for each workspace, locked with advisory locks that end with the session.
 
 mod connection;
+mod listing;
 mod records;
 
 use std::path::Path;
@@ -10,11 +11,12 @@ use std::time::Duration;
 use async_trait::async_trait;
 use backon::{ExponentialBuilder, Retryable};
 use bytes::Bytes;
-use terrane_state::{LockInfo, RecordStore, StateError, Storage, Store, SystemDisk};
+use terrane_state::{LockInfo, RecordStore, StateError, Storage, Store};
 use tokio::sync::{Mutex, OnceCell};
 use tokio_postgres::{Client, Error};
 
 use self::connection::Connection;
+use crate::listing::Listable;
 use crate::sources::variable;
 use crate::transport::explain;
 use crate::{Driver, Settings, Workspace};
@@ -26,7 +28,9 @@ const CREATION_LOCK_PAUSES: ExponentialBuilder =
 pub(crate) struct Postgres {
     connection: Connection,
     /// Never made anew: a new session would not hold the lock.
-    client: OnceCell<Client>,
+    client: Arc<OnceCell<Client>>,
+    /// If so, what is missing is not made.
+    only_reads: bool,
     schema: String,
     /// Quoted, with its schema.
     table: String,
@@ -65,7 +69,8 @@ impl Postgres {
                 &settings.text_or("conn_str", &["PG_CONN_STR"]).unwrap_or_default(),
                 variable,
             )?,
-            client: OnceCell::new(),
+            client: Arc::default(),
+            only_reads: false,
             may_create_schema: !settings.flag_or("skip_schema_creation", &["PG_SKIP_SCHEMA_CREATION"]),
             creation_locks: [-1, -i64::from(fnv_1(format!("{schema}\0{plain_table}").as_bytes()))],
             schema,
@@ -82,7 +87,10 @@ impl Postgres {
     ) -> Result<T, StateError> {
         let connect = async || {
             let client = self.connection.open().await?;
-            self.create_what_is_missing(&client).await.map(|()| client)
+            if !self.only_reads {
+                self.create_what_is_missing(&client).await?;
+            }
+            Ok::<_, Error>(client)
         };
         let outcome = async { work(self.client.get_or_try_init(connect).await?).await };
         outcome.await.map_err(|error| {
@@ -119,9 +127,7 @@ fn fnv_1(bytes: &[u8]) -> u32 {
 #[async_trait]
 impl Driver for Postgres {
     fn storage(self: Arc<Self>, workspace: &Workspace, journals: &Path) -> Storage {
-        let row = Row { database: self, name: workspace.to_string(), locks: Mutex::default() };
-        let identity = row.location();
-        Storage::remote(Arc::new(row), &identity, Arc::new(SystemDisk), journals)
+        self.storage_at(workspace, journals)
     }
 
     async fn workspaces(&self) -> Result<Vec<String>, StateError> {

@@ -3,6 +3,7 @@
 //! Everything here reads and nothing writes: this crate is handed providers that have no `apply`, and it returns text
 //! rather than making files. It knows nothing of the terminal.
 
+pub mod coverage;
 pub mod generate;
 pub mod inventory;
 pub mod query;

@@ -8,11 +8,13 @@ use futures::{StreamExt, stream};
 use terrane_address::{AbsProviderConfig, LocalProviderConfig, ModulePath, Resource, ResourceMode};
 use terrane_config::{Config, Import};
 use terrane_engine::{Engine, Inspector};
-use terrane_naming::Rules;
-use terrane_provider::{ImportTarget, Listed, Lookup, ProviderReader, Schema, lookup};
-use terrane_state::{Attributes, State, StoredObject};
+use terrane_naming::{Listings, Rules, describe};
+use terrane_ownership::estate::LazyEstate;
+use terrane_ownership::recall;
+use terrane_provider::{ImportTarget, Listed, Lookup, Object, ProviderReader, Schema, lookup};
+use terrane_state::State;
 use terrane_syntax::{Diagnostic, Diagnostics, Expr};
-use terrane_value::{Value, json};
+use terrane_value::Value;
 
 use crate::generate::{self, Described, Generated, Origin, Request, Undescribed};
 
@@ -22,6 +24,7 @@ pub struct Site<'a> {
     pub engine: &'a Engine,
     pub inspector: &'a Inspector,
     pub rules: &'a Rules,
+    pub estate: &'a LazyEstate,
     pub parallelism: usize,
 }
 
@@ -31,6 +34,8 @@ pub struct Connection {
     pub local: LocalProviderConfig,
     pub address: AbsProviderConfig,
     pub reader: Arc<dyn ProviderReader>,
+    pub(crate) settings: Value,
+    pub(crate) listings: Arc<Listings>,
 }
 
 /// An object that a provider listed.
@@ -47,7 +52,8 @@ pub struct Found {
 impl Site<'_> {
     pub(crate) async fn connect(&self, local: &LocalProviderConfig) -> Result<Connection, Diagnostics> {
         let address = self.config.provider_for(&ModulePath::root(), local);
-        Ok(Connection { reader: self.inspector.provider(&address).await?, local: local.clone(), address })
+        let (reader, settings) = (self.inspector.provider(&address).await?, self.inspector.settings(&address).await?);
+        Ok(Connection { reader, settings, listings: Arc::default(), local: local.clone(), address })
     }
 
     /// Resources and import blocks for listed objects. One that cannot be imported is left out, with a warning.
@@ -143,12 +149,12 @@ impl Site<'_> {
                 continue;
             }
             let schemas = self.engine.schema(&instance.provider.provider).await?;
-            if let Some((schema, value)) = schemas.resources.get(&address.resource.type_name).zip(attributes(stored)) {
+            if let Some(schema) = schemas.resources.get(&address.resource.type_name) {
                 described.push(Described {
                     resource: address.resource.clone(),
                     key: address.key.clone(),
                     schema: schema.clone(),
-                    value,
+                    value: recall(stored, None).value,
                 });
             }
         }
@@ -157,6 +163,24 @@ impl Site<'_> {
 }
 
 impl Found {
+    /// As the listing describes it.
+    pub(crate) fn object(&self) -> Object {
+        let identity = Some(self.listed.identity.clone()).filter(|identity| !identity.is_null());
+        Object { identity, ..Object::new(self.listed.resource.clone().unwrap_or_else(Value::empty_object)) }
+    }
+
+    /// One of its attributes, if that is text that may be shown.
+    pub(crate) fn text(&self, name: &str) -> Option<&str> {
+        let attribute = self.connection.reader.schema().resources.get(&self.type_name)?.block.attributes.get(name)?;
+        self.listed.resource.as_ref()?.attr(name)?.as_str().filter(|text| !text.is_empty() && !attribute.sensitive)
+    }
+
+    /// Its id, or else its identity.
+    pub fn id(&self) -> String {
+        let id = self.import_id.as_deref().or(self.text("id"));
+        id.map_or_else(|| describe(&ImportTarget::Identity(self.listed.identity.clone())), str::to_owned)
+    }
+
     /// A listing may describe an object differently from the import that the generated code is planned against.
     async fn look_up(&self, rules: &Rules) -> Result<Undescribed, Diagnostics> {
         let Self { type_name, connection, listed, import_id } = self;
@@ -194,14 +218,4 @@ impl Found {
 fn schema_of(provider: &dyn ProviderReader, type_name: &str) -> Result<Arc<Schema>, Diagnostic> {
     let schema = provider.schema().resources.get(type_name).cloned();
     schema.ok_or_else(|| Diagnostic::error(format!("the provider has no resource type `{type_name}`")))
-}
-
-/// A stored object's attributes, whatever schema they were written under.
-pub(crate) fn attributes(stored: &StoredObject) -> Option<Value> {
-    match &stored.attributes {
-        Attributes::Json(text) => json::decode_implied(text.as_str()).ok(),
-        Attributes::Flat(flat) => {
-            Some(Value::object(flat.iter().map(|(name, text)| (name.as_str(), Value::string(text.as_str())))))
-        }
-    }
 }

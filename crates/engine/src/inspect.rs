@@ -66,6 +66,11 @@ impl Inspector {
         Ok(self.reading.provider(address).await.map_err(Blocker::into_diagnostics)?.reader.clone())
     }
 
+    /// With their marks.
+    pub async fn settings(&self, address: &AbsProviderConfig) -> Result<Value, Diagnostics> {
+        self.reading.settings_of(address).await.map_err(Blocker::into_diagnostics)
+    }
+
     /// Looks up each target of the root module's import blocks that has no resource block. One that is missing, and may
     /// be, is left out.
     pub async fn undeclared_imports(&self) -> Result<Vec<UndeclaredImport>, Diagnostics> {

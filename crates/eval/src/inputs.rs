@@ -7,6 +7,7 @@ use async_trait::async_trait;
 use terrane_address::ProviderSource;
 use terrane_config::{Config, Variable};
 use terrane_naming::Rules;
+use terrane_ownership::estate::LazyEstate;
 use terrane_plan::Event;
 use terrane_provider::ProviderFactory;
 use terrane_syntax::{Diagnostics, Span};
@@ -22,6 +23,7 @@ pub struct Inputs {
     /// Once cancelled, nothing new starts, providers are asked to stop, and what is running is awaited.
     pub stop: CancellationToken,
     pub naming_rules: Arc<Rules>,
+    pub estate: Arc<LazyEstate>,
     pub parallelism: usize,
     pub workspace: String,
     /// The root module's folder, from which file functions and provisioners start.

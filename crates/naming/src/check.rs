@@ -150,7 +150,8 @@ impl Check<'_> {
         for (setting, names) in
             [("key", key), ("parents", &parents[..]), ("unread", &unread[..]), ("inherited", inherited)]
         {
-            names.iter().for_each(|name| self.require_argument(setting, self.covered, name));
+            let required = names.iter().map(|name| name.strip_suffix('?').filter(|_| setting == "key").unwrap_or(name));
+            required.for_each(|name| self.require_argument(setting, self.covered, name));
         }
     }
 
@@ -182,7 +183,7 @@ impl Check<'_> {
             let type_name = &*block.labels[0];
             match sources.get(type_name) {
                 Some(schema) => {
-                    let scope = rule::scope(&Value::dynamic(), Value::dynamic());
+                    let scope = rule::scope(&Value::dynamic(), Value::dynamic()).with("type", Value::dynamic());
                     self.diagnostics.collect(decode(&block.body, &schema.block, &scope));
                 }
                 None => {

@@ -19,6 +19,7 @@ use crate::{Listings, Rules, Subject};
 /// They stand apart from the other built-in rules, since they are asked about every type in a state.
 static BUILT_IN: LazyLock<Vec<Rule>> = LazyLock::new(|| {
     let files = [
+        ("stacks", include_str!("rules/facts/stacks.naming.hcl")),
         ("aws", include_str!("rules/facts/aws.naming.hcl")),
         ("azurerm", include_str!("rules/facts/azurerm.naming.hcl")),
         ("google", include_str!("rules/facts/google.naming.hcl")),
@@ -47,6 +48,8 @@ pub enum Question {
     Accounts,
     IsOwn,
     Place,
+    ManagedBy,
+    ManagedObjects,
 }
 
 impl Fact {
@@ -57,6 +60,7 @@ impl Fact {
 #[derive(Debug, Default)]
 pub(crate) struct Settings {
     pub kind: Option<Expr>,
+    pub stack_type: Option<Expr>,
     pub facts: HashMap<Fact, Expr>,
     pub questions: HashMap<Question, Expr>,
     pub location: Option<Vec<String>>,
@@ -64,6 +68,7 @@ pub(crate) struct Settings {
     pub created: Option<Vec<String>>,
     pub empty_when_new: Option<Vec<String>>,
     pub own_if_listed: bool,
+    pub has_object: Option<bool>,
 }
 
 impl Settings {
@@ -73,12 +78,23 @@ impl Settings {
             ["location", "account_identity", "created", "empty_when_new"]
                 .map(|name| fields.constant(name, "a list of strings", texts));
         let facts = ["unique", "same_as", "local_name", "owner"].map(|name| fields.expression(name, &["self", "kind"]));
-        let questions = [(Question::Accounts, "accounts"), (Question::IsOwn, "is_own"), (Question::Place, "place")];
+        let questions = [
+            (Question::Accounts, "accounts"),
+            (Question::IsOwn, "is_own"),
+            (Question::Place, "place"),
+            (Question::ManagedBy, "managed_by"),
+            (Question::ManagedObjects, "managed_objects"),
+        ];
         let questions = questions.map(|(question, name)| Some((question, fields.expression(name, &["self", "data"])?)));
-        let kind_expr = fields.expression("kind", &["type"]);
-        fields.diagnostics.extend(kind_expr.iter().filter_map(|expr| kind(expr, "any_type").err()).flatten());
+        let [kind, stack_type] = ["kind", "stack_type"].map(|name| {
+            let expr = fields.expression(name, &["type"])?;
+            fields.diagnostics.collect(of_type(&expr, "any_type"));
+            Some(expr)
+        });
         Self {
-            kind: kind_expr,
+            kind,
+            stack_type,
+            has_object: fields.constant("has_object", "true or false", Value::as_bool),
             facts: Fact::ALL.into_iter().zip(facts).filter_map(|(fact, expr)| Some((fact, expr?))).collect(),
             questions: questions.into_iter().flatten().collect(),
             location,
@@ -96,6 +112,10 @@ pub struct TypeFacts {
     pub type_name: String,
     /// Equal for types that describe one kind of object.
     pub kind: String,
+    /// What CloudFormation calls the type, but for letter case and punctuation.
+    pub stack_type: String,
+    /// If not, it is a value that lives in the state alone.
+    pub has_object: bool,
     /// Attributes in which two objects of one name may differ, such as `region`.
     pub location: Vec<String>,
     /// Attributes of an identity that place the object whichever provider configuration reaches it.
@@ -125,6 +145,15 @@ pub struct Inquiry<'a> {
 impl<'a> Inquiry<'a> {
     fn asker(&self, rules: &'a Rules, not_before: Instant) -> Asker<'a> {
         rules.asker(self.provider, self.type_name, self.meta, self.listings, not_before)
+    }
+
+    pub(crate) async fn answer(
+        &self,
+        rules: &'a Rules,
+        clause: Clause<'_>,
+        subject: &Value,
+    ) -> Result<Value, Diagnostics> {
+        self.asker(rules, *EVER).evaluate(clause, subject).await.map_err(errors)
     }
 
     /// Whether the provider's list operation gives this object. `None` if it has no such operation.
@@ -192,10 +221,16 @@ impl Rules {
         let clauses = |rule: &Rule| -> Vec<_> {
             rule.facts.facts.iter().map(|(fact, expr)| (*fact, rule.when.clone(), expr.clone())).collect()
         };
-        let kind = rules.clone().find_map(|rule| kind(rule.facts.kind.as_ref()?, type_name).ok());
+        let kind = rules.clone().find_map(|rule| of_type(rule.facts.kind.as_ref()?, type_name).ok());
+        let kind = kind.unwrap_or_else(|| type_name.to_owned());
+        let mut stack_rules = self.with_facts(&kind);
+        let stack_type = stack_rules.find_map(|rule| of_type(rule.facts.stack_type.as_ref()?, &kind).ok());
+        drop(stack_rules);
         let facts = Arc::new(TypeFacts {
             type_name: type_name.to_owned(),
-            kind: kind.unwrap_or_else(|| type_name.to_owned()),
+            stack_type: stack_type.unwrap_or_else(|| kind.clone()),
+            has_object: rules.clone().find_map(|rule| rule.facts.has_object).unwrap_or(true),
+            kind,
             location: names(|it| &it.location),
             account_identity: names(|it| &it.account_identity),
             created: names(|it| &it.created),
@@ -207,6 +242,41 @@ impl Rules {
         facts
     }
 
+    /// The text of all that [`Self::facts`] goes by: what was worked out under another is out of date.
+    pub fn facts_text(&self) -> String {
+        let gives_facts = |rule: &&Rule| {
+            let Settings { kind, facts, location, account_identity, has_object, .. } = &rule.facts;
+            kind.is_some()
+                || !facts.is_empty()
+                || location.is_some()
+                || account_identity.is_some()
+                || has_object.is_some()
+        };
+        let rules = self.own.iter().chain(BUILT_IN.iter()).filter(gives_facts);
+        rules.flat_map(|rule| &rule.written.attributes).map(|it| format!("{}\n", it.span().text())).collect()
+    }
+
+    /// The first rule that answers a question, and applies to `subject`.
+    pub(crate) fn answering<'a>(
+        &'a self,
+        question: Question,
+        inquiry: Inquiry<'a>,
+        subject: &Value,
+    ) -> Result<Option<Clause<'a>>, Diagnostics> {
+        for rule in self.with_facts(inquiry.type_name) {
+            let Some(expr) = rule.facts.questions.get(&question) else { continue };
+            if let Some(when) = &rule.when {
+                let scope = rule::scope(subject, Value::dynamic()).with("provider", inquiry.settings.unmarked());
+                if (Clause { rule, expr: when }).convert(&evaluate(when, &scope)?, &Type::Bool)?.as_bool() != Some(true)
+                {
+                    continue;
+                }
+            }
+            return Ok(Some(Clause { rule, expr }));
+        }
+        Ok(None)
+    }
+
     /// The answer of the first rule that applies to `subject`, which the rule knows as `self`.
     pub async fn ask(
         &self,
@@ -214,22 +284,8 @@ impl Rules {
         inquiry: Inquiry<'_>,
         subject: &Value,
     ) -> Result<Option<Value>, Diagnostics> {
-        let asking: Vec<_> = self
-            .with_facts(inquiry.type_name)
-            .filter_map(|rule| Some(Clause { rule, expr: rule.facts.questions.get(&question)? }))
-            .collect();
-        for clause in asking {
-            if let Some(expr) = &clause.rule.when {
-                let scope = rule::scope(subject, Value::dynamic()).with("provider", inquiry.settings.unmarked());
-                if (Clause { expr, ..clause }).convert(&evaluate(expr, &scope)?, &Type::Bool)?.as_bool() != Some(true) {
-                    continue;
-                }
-            }
-            return Ok(
-                Some(inquiry.asker(self, *EVER).evaluate(clause, subject).await.map_err(errors)?).filter(is_given)
-            );
-        }
-        Ok(None)
+        let Some(clause) = self.answering(question, inquiry, subject)? else { return Ok(None) };
+        Ok(Some(inquiry.answer(self, clause, subject).await?).filter(is_given))
     }
 
     /// Equal for two resources of a kind that would be given one object, where that takes a listing or a data source
@@ -254,9 +310,9 @@ impl Rules {
     }
 }
 
-fn kind(expr: &Expr, type_name: &str) -> Result<String, Diagnostics> {
+fn of_type(expr: &Expr, type_name: &str) -> Result<String, Diagnostics> {
     let scope = rule::scope(&Value::dynamic(), Value::dynamic()).with("type", Value::string(type_name));
-    let unfit = || Diagnostic::error("`kind` must be a string").at(expr.span()).into();
+    let unfit = || Diagnostic::error("this must be a string").at(expr.span()).into();
     evaluate(expr, &scope)?.as_str().map(str::to_owned).ok_or_else(unfit)
 }
 

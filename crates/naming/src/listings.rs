@@ -10,7 +10,7 @@ use terrane_lang::evaluate;
 use terrane_provider::{
     ImportTarget, ListRequest, Listed, Lookup, Object, ProviderReader, Reports, decode, lookup, refresh,
 };
-use terrane_syntax::{Block, Diagnostic};
+use terrane_syntax::{Block, Diagnostic, Diagnostics};
 use terrane_value::Value;
 use tokio::sync::OnceCell;
 
@@ -29,6 +29,8 @@ pub struct Listings {
     data: Answers<(String, Value), Value>,
     pub(crate) probes: ByType<Option<Arc<Probe>>>,
     pub(crate) importers: ByType<bool>,
+    /// By the rule and the place that were asked about, and not by type.
+    pub(crate) managed_objects: ByType<Result<Value, Diagnostics>>,
 }
 
 /// What is asked once for each type, and does not go stale.
@@ -261,7 +263,8 @@ impl Asker<'_> {
             ));
             error.at(&block.header).suggest(type_name, sources.names())
         })?;
-        let mut config = decode(&block.body, &schema.block, &rule::scope(arguments, Value::dynamic()))?.unmarked();
+        let scope = rule::scope(arguments, Value::dynamic()).with("type", Value::string(self.type_name));
+        let mut config = decode(&block.body, &schema.block, &scope)?.unmarked();
         for name in self.inherited {
             let is_open = schema.block.attributes.get(name).is_some_and(|attribute| attribute.optional)
                 && config.attr(name).is_some_and(Value::is_null);

@@ -62,6 +62,10 @@ const RULE: BodySchema = BodySchema {
         "is_own",
         "own_if_listed",
         "place",
+        "has_object",
+        "stack_type",
+        "managed_by",
+        "managed_objects",
     ],
     blocks: &[("data", &["type", "name"])],
 };

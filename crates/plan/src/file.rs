@@ -30,8 +30,8 @@ pub use error::{Fault, FileError};
 use crate::Plan;
 
 const MAGIC: &[u8] = b"terrane plan\n";
-/// Format 1 lacks some fields of the present one, and is otherwise the same.
-const VERSION: u32 = 2;
+/// Earlier formats lack some fields and cases of the present one, and are otherwise the same.
+const VERSION: u32 = 3;
 /// Terraform and OpenTofu save their plans as zip archives.
 const PEER_MAGIC: &[u8] = b"PK\x03\x04";
 /// The most that is read of a file, and the most that it may inflate to.
@@ -48,6 +48,8 @@ pub struct Origin {
     pub workspace: String,
     /// The text of each file of naming rules, by its name. Format 1 did not keep them.
     pub naming_rules: Option<BTreeMap<String, String>>,
+    /// What `-estate` said, if it was given.
+    pub estate: Option<String>,
 }
 
 /// Writes a plan that only its owner can read. The file is either replaced whole or left as it was.

@@ -62,6 +62,8 @@ pub struct Plan {
     /// One entry for each claim, in address order.
     #[serde(skip)]
     pub adoptions: Vec<Adoption>,
+    /// The addresses, in order, whose found objects may have no other owner. Applying makes sure of that again.
+    pub sole_owners: Vec<AbsResourceInstance>,
     pub deferred: Vec<Deferred>,
     pub checks: Vec<CheckResult>,
     /// Attributes that the changes draw on: drift is shown to people only where it touches one.

@@ -13,5 +13,5 @@ mod words;
 
 pub use json::EventStream;
 pub use objects::{Schemas, providers_of_plan};
-pub use text::Printer;
+pub use text::{Printer, counted};
 pub use words::step_in_progress;

@@ -9,6 +9,7 @@ mod page;
 mod plan;
 mod state;
 
+pub use page::counted;
 use std::io::{self, Write};
 
 use page::Page;

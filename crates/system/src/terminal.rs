@@ -28,3 +28,8 @@ impl Drop for HiddenTyping {
         let _ = tcsetattr(io::stdin(), OptionalActions::Now, &self.0);
     }
 }
+
+/// The width of the terminal on stdout.
+pub fn columns() -> Option<usize> {
+    rustix::termios::tcgetwinsize(std::io::stdout()).ok().map(|size| size.ws_col.into()).filter(|columns| *columns > 0)
+}

@@ -4,6 +4,7 @@ mod arguments;
 mod backend;
 mod commands;
 mod context;
+mod estate;
 mod files;
 mod logging;
 mod session;

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from .distant_s3 import BACKEND
+from .distant_s3 import BACKEND, ESTATE
 
 STEPS = {
     "plan": ["plan", "-out=saved.plan"],
@@ -14,6 +14,8 @@ STEPS = {
     "show": ["show"],
     "output": ["output"],
     "state list": ["state", "list"],
+    "check": ["estate", "check"],
+    "check again": ["estate", "check"],
 }
 CYCLE = ("plan", "apply", "replan")
 LOG_GROUPS = 200
@@ -129,6 +131,10 @@ class Case:
     # The case that does the same work on a local state.
     local: str | None = None
     megabytes: int | None = 100
+    # The most wall seconds for each step.
+    seconds: float | None = None
+    # How many states of `size` objects the distant S3 holds for it.
+    states: int = 0
     files: dict[str, str] = field(default_factory=lambda: {"unit/main.tf": UNIT})
 
 
@@ -151,6 +157,16 @@ CASES = {
     "state_local": Case("500 creates of 1 s", SECOND_WRITES, 500, ("apply",), ("plan",), shortest=50),
     "state_remote": Case(
         "500 creates of 1 s, with S3 at 30 ms", SECOND_WRITES + BACKEND, 500, ("apply",), ("plan",), local="state_local"
+    ),
+    "estate": Case(
+        "1,000 states of 200 objects, with S3 at 30 ms",
+        "",
+        200,
+        ("check", "check again"),
+        megabytes=300,
+        seconds=15,
+        states=1000,
+        files={"terrane.estate.hcl": ESTATE},
     ),
     "import_only": Case("50,000 imports", KEYS + IMPORTS, 50000, ("import-only",), megabytes=500),
 } | {

@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import distant_s3
 from .cases import CASES, STEPS
 
 PR_SET_CHILD_SUBREAPER = 36
@@ -107,6 +108,9 @@ def run(program: str, name: str) -> Iterator[Sample]:
         for path, text in (case.files | {"main.tf": main}).items():
             (folder / path).parent.mkdir(exist_ok=True)
             (folder / path).write_text(text)
+        if case.states:
+            distant_s3.add_states(case.states, case.size)
+            env |= {"XDG_CACHE_HOME": str(folder / "cache")}
         for arguments in [["init"], *(STEPS[step] for step in case.warm_up)]:
             watch([executable, *arguments], folder, env)
         for step in case.steps:

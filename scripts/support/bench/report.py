@@ -96,6 +96,8 @@ class Report:
         if (local := CASES[row[0]].local) and self.samples[(local, row[1]), "terrane"]:
             ratio = self.ours(row, "wall") / self.ours((local, row[1]), "wall")
             wall += ", " + self.judged(f"{ratio - 1:.1%} over a local state", ratio <= LATENCY_GOAL, label(row))
+        if seconds := CASES[row[0]].seconds:
+            wall = self.judged(wall, self.ours(row, "wall") < seconds, f"wall time of {label(row)}")
         return [label(row), self.cell(row, "terrane", "cpu"), wall, self.our_memory(row)]
 
     def growth_rows(self) -> Iterator[list[str]]:

@@ -114,7 +114,12 @@ impl Container {
             listed.extend(page.descendants().filter(|node| node.has_tag_name("Blob")).filter_map(|blob| {
                 let earlier = text(blob, "VersionId").filter(|_| text(blob, "IsCurrentVersion") != Some("true"));
                 let version = earlier.or(text(blob, "Etag")).unwrap_or_default().to_owned();
-                Some(Listed { name: text(blob, "Name")?.to_owned(), version, is_current: earlier.is_none() })
+                Some(Listed {
+                    name: text(blob, "Name")?.to_owned(),
+                    version,
+                    size: text(blob, "Content-Length").and_then(|size| size.parse().ok()).unwrap_or(0),
+                    is_current: earlier.is_none(),
+                })
             }));
             marker = text(page.root(), "NextMarker").map(str::to_owned);
             if marker.is_none() {

@@ -56,6 +56,7 @@ struct Page {
 struct Item {
     name: String,
     generation: String,
+    size: Option<String>,
     time_deleted: Option<String>,
 }
 
@@ -151,13 +152,17 @@ impl Bucket {
             page = self.page(prefix, &[query, &[("pageToken", &token)]].concat()).await?;
             items.extend(page.items);
         }
-        let listed =
-            |item: Item| Listed { name: item.name, version: item.generation, is_current: item.time_deleted.is_none() };
+        let listed = |item: Item| Listed {
+            name: item.name,
+            version: item.generation,
+            size: item.size.and_then(|size| size.parse().ok()).unwrap_or(0),
+            is_current: item.time_deleted.is_none(),
+        };
         Ok(items.into_iter().map(listed).collect())
     }
 
     async fn page(&self, prefix: &str, query: Query<'_>) -> Result<Page, Failure> {
-        let own = [("prefix", prefix), ("fields", "items(name,generation,timeDeleted),nextPageToken")];
+        let own = [("prefix", prefix), ("fields", "items(name,generation,size,timeDeleted),nextPageToken")];
         let answer = self.send(|| self.sender.client.get(self.endpoint.clone()).query(&own).query(query)).await?;
         Ok(serde_json::from_slice(answer.body()).map_err(|_| "the server's answer is no list of objects")?)
     }

@@ -12,6 +12,9 @@ use tokio_postgres::{Client, Error};
 
 use super::Row;
 
+/// How the first line of each record begins.
+pub(super) const LABEL: &str = "terrane journal ";
+
 /// The rows whose data begins with the first parameter.
 const BEGINNING_SO: &str = "name IS NULL AND left(data, length($1)) = $1";
 
@@ -20,7 +23,7 @@ const REFUSALS: [&str; 5] = ["22", "23", "25", "42", "P0"];
 
 impl Row {
     fn label(&self, name: &str) -> String {
-        format!("terrane journal {}/{name}", self.name)
+        format!("{LABEL}{}/{name}", self.name)
     }
 
     fn first_line(&self, name: &str) -> String {

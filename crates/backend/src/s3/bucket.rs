@@ -16,8 +16,10 @@ pub use self::records::Records;
 use super::reason;
 use crate::Settings;
 use crate::customer_key::{ALGORITHM, CustomerKey};
+use crate::objects::Listed;
 use crate::transport::explain;
 
+#[derive(Clone)]
 pub struct Bucket {
     client: Client,
     pub name: String,
@@ -26,6 +28,7 @@ pub struct Bucket {
     sends_checksum: bool,
 }
 
+#[derive(Clone)]
 enum Encryption {
     /// Whatever the bucket does by itself.
     Unasked,
@@ -87,13 +90,16 @@ impl Bucket {
         self.client.delete_object().bucket(&self.name).key(key).send().await.map(drop).map_err(reason)
     }
 
-    pub async fn list(&self, prefix: &str) -> Result<Vec<String>, String> {
+    pub async fn list(&self, prefix: &str) -> Result<Vec<Listed>, String> {
         let pages = self.client.list_objects_v2().bucket(&self.name).prefix(prefix).into_paginator().send();
         let pages = pages.try_collect().await.map_err(reason)?;
         Ok(pages
             .into_iter()
             .flat_map(|page| page.contents.unwrap_or_default())
-            .filter_map(|object| object.key)
+            .filter_map(|object| {
+                let (version, size) = (object.e_tag.unwrap_or_default(), object.size.unwrap_or(0).unsigned_abs());
+                Some(Listed { name: object.key?, version, size, is_current: true })
+            })
             .collect())
     }
 

@@ -72,6 +72,10 @@ impl Clients {
         aws_sdk_s3::Client::from_conf(config.build())
     }
 
+    pub fn cloudformation(&self) -> aws_sdk_cloudformation::Client {
+        aws_sdk_cloudformation::Client::new(&self.config)
+    }
+
     pub fn dynamodb(&self) -> aws_sdk_dynamodb::Client {
         let mut config = aws_sdk_dynamodb::config::Builder::from(&self.config);
         if let Some(url) = &self.dynamodb_endpoint {

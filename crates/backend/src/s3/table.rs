@@ -9,6 +9,7 @@ use super::reason;
 
 const KEY: &str = "LockID";
 
+#[derive(Clone)]
 pub struct Table {
     pub client: Client,
     pub name: String,

@@ -2,14 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use terrane_address::{AbsProviderConfig, ResourceMode};
+use terrane_address::{AbsProviderConfig, AbsResourceInstance, ResourceMode};
 use terrane_naming::{Fact, Rules};
-use terrane_ownership::{Fingerprint, Likeness, Register};
-use terrane_provider::Object;
+use terrane_ownership::{Fingerprint, Likeness, Register, recall};
 use terrane_syntax::{Body, Diagnostics};
 use terrane_value::Value;
 
-use crate::site::attributes;
 use crate::{Found, Site};
 
 /// The attributes of the objects of one provider, by type.
@@ -18,10 +16,10 @@ pub(super) type Objects = HashMap<String, Vec<Value>>;
 #[derive(Default)]
 pub(super) struct Managed {
     pub objects: HashMap<AbsProviderConfig, Objects>,
-    /// These objects, and those that have been listed, each with the provider that reaches it.
-    known: Register<AbsProviderConfig>,
-    /// For each `TYPE.ARGUMENT`, the ids of the objects whose configuration sets it.
-    setting: HashMap<String, HashSet<Value>>,
+    /// These objects with their addresses, and those that have been listed, each with the provider that reaches it.
+    known: Register<(AbsProviderConfig, Option<AbsResourceInstance>)>,
+    /// For each `TYPE.ARGUMENT`, the objects whose configuration sets it, by id.
+    setting: HashMap<String, HashMap<Value, AbsResourceInstance>>,
 }
 
 impl Managed {
@@ -36,54 +34,48 @@ impl Managed {
             let Some(schema) = schemas.resources.get(type_name) else { continue };
             let arguments =
                 site.config.resource(&address.config()).map(|block| names_in(&block.body)).unwrap_or_default();
-            for stored in instance.current.iter().chain(instance.deposed.values()) {
-                let Some(value) = attributes(stored) else { continue };
-                let print = Fingerprint::of_stored(&site.rules.facts(type_name), stored, Some(schema));
-                print.into_iter().for_each(|print| managed.known.insert(print, provider.clone()));
+            for (_, stored) in instance.objects() {
+                let object = recall(stored, Some(schema));
+                let print = Fingerprint::of(&site.rules.facts(type_name), &object, Some(schema));
+                managed.known.insert(print, (provider.clone(), Some(address.clone())));
                 for argument in &arguments {
-                    managed
-                        .setting
-                        .entry(format!("{type_name}.{argument}"))
-                        .or_default()
-                        .extend(value.attr("id").cloned());
+                    let setting = managed.setting.entry(format!("{type_name}.{argument}")).or_default();
+                    setting.extend(object.value.attr("id").map(|id| (id.clone(), address.clone())));
                 }
-                managed
-                    .objects
-                    .entry(provider.clone())
-                    .or_default()
-                    .entry(type_name.to_owned())
-                    .or_default()
-                    .push(value);
+                let of_provider = managed.objects.entry(provider.clone()).or_default();
+                of_provider.entry(type_name.to_owned()).or_default().push(object.value);
             }
         }
         Ok(managed)
     }
 
-    /// Those that are not managed, and were not sifted before.
-    pub fn sift(&mut self, rules: &Rules, found: Vec<Found>) -> Result<Vec<Found>, Diagnostics> {
-        let mut kept = Vec::new();
-        for one in found {
-            let Found { type_name, connection, listed, .. } = &one;
-            let Some(schema) = connection.reader.schema().resources.get(type_name) else { continue };
-            let (facts, value) = (rules.facts(type_name), listed.resource.as_ref());
-            value.map(|value| facts.say(Fact::SameAs, value)).transpose()?;
-            let required = schema.block.attributes.iter().filter(|(_, attribute)| attribute.required);
-            let parents: Vec<_> = required.filter_map(|(name, _)| value?.attr(name)).collect();
-            let mut holders = rules.inline_in(type_name).into_iter().filter_map(|argument| self.setting.get(argument));
-            let is_inline = holders.any(|ids| parents.iter().any(|parent| ids.contains(parent)));
-            let attributes = value.cloned().unwrap_or_else(|| schema.block.empty_value());
-            let object = Object { identity: Some(listed.identity.clone()), ..Object::new(attributes) };
-            let print = Fingerprint::of(&facts, &object, Some(schema));
-            let is_it = |(provider, likeness): &(&AbsProviderConfig, _)| {
-                *likeness == Likeness::Same || **provider == connection.address
-            };
-            if !is_inline && !self.known.holders(&print).iter().any(is_it) {
-                self.known.insert(print, connection.address.clone());
-                kept.push(one);
-            }
+    /// The addresses that manage a listed object. `None` if it was asked about before, perhaps as another type.
+    pub fn addresses(&mut self, rules: &Rules, found: &Found) -> Result<Option<Vec<AbsResourceInstance>>, Diagnostics> {
+        let Found { type_name, connection, .. } = found;
+        let Some(schema) = connection.reader.schema().resources.get(type_name) else { return Ok(None) };
+        let (facts, object) = (rules.facts(type_name), found.object());
+        found.listed.resource.as_ref().map(|value| facts.say(Fact::SameAs, value)).transpose()?;
+        let print = Fingerprint::of(&facts, &object, Some(schema));
+        let mut holders = self.known.holders(&print);
+        holders.retain(|((provider, _), likeness)| *likeness == Likeness::Same || *provider == connection.address);
+        let Some(mut addresses) = holders.iter().map(|((_, address), _)| address.clone()).collect::<Option<Vec<_>>>()
+        else {
+            return Ok(None);
+        };
+        for holders in rules.inline_in(type_name).into_iter().filter_map(|argument| self.setting.get(argument)) {
+            addresses.extend(parent_ids(found).filter_map(|parent| holders.get(parent)).cloned());
         }
-        Ok(kept)
+        addresses.dedup();
+        self.known.insert(print, (connection.address.clone(), None));
+        Ok(Some(addresses))
     }
+}
+
+/// The values that may be the id of what an object is a part of.
+pub(super) fn parent_ids(found: &Found) -> impl Iterator<Item = &Value> {
+    let schema = found.connection.reader.schema().resources.get(&found.type_name);
+    let required = schema.into_iter().flat_map(|schema| &schema.block.attributes).filter(|(_, it)| it.required);
+    required.filter_map(|(name, _)| found.listed.resource.as_ref()?.attr(name)).filter(|id| id.as_str().is_some())
 }
 
 /// The arguments and kinds of block that a body in native syntax sets.

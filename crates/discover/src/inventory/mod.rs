@@ -1,6 +1,9 @@
-//! The objects that no address owns, found through the providers' list operations and plural data sources.
+//! The objects that exist, found through the providers' list operations and plural data sources, and who manages them.
 
+mod filters;
+mod lister;
 mod managed;
+mod owners;
 mod parents;
 mod plural;
 mod schedule;
@@ -11,20 +14,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use futures::{StreamExt, stream};
-use indexmap::IndexSet;
 use terrane_address::LocalProviderConfig;
-use terrane_naming::{Listings, Rules};
-use terrane_provider::{ListRequest, Listed, ProviderSchema, Reports};
 use terrane_syntax::{Diagnostic, Diagnostics};
-use terrane_value::{Value, json};
+use terrane_value::json;
 
-use crate::{Connection, Found, Site};
-use managed::{Managed, Objects};
-use schedule::Needs;
+use crate::coverage::{Coverage, Gap, Status};
+use crate::{Found, Site};
+pub use filters::{Condition, Ignore};
+use lister::Lister;
+use owners::Owners;
 pub use schedule::Types;
 
 pub struct Options<'a> {
     pub types: Types,
+    pub condition: Option<Condition>,
+    pub ignores: Vec<Ignore>,
     /// Also list what the cloud made itself.
     pub built_in: bool,
     /// How long a list may stay silent before it is given up.
@@ -35,10 +39,11 @@ pub struct Options<'a> {
 
 #[derive(Default)]
 pub struct Inventory {
-    /// In the order of their types and names.
+    /// The unmanaged objects, in the order of their types and names.
     pub found: Vec<Found>,
     /// How many were left out because the cloud made them.
     pub built_in: usize,
+    pub coverage: Coverage,
     pub warnings: Diagnostics,
 }
 
@@ -57,30 +62,68 @@ pub async fn take(site: &Site<'_>, options: &Options<'_>) -> Result<Inventory, D
             .warnings
             .push(warning.help("declare one that can, such as a recent hashicorp/aws, and run `terrane init`"));
     }
-    let mut managed = Managed::read(site).await?;
+    let (mut owners, mut listed) = (Owners::read(site).await?, Vec::new());
+    let coverage = &mut inventory.coverage;
+    coverage.types_in_use.extend(owners.estate.types(None).cloned());
+    coverage.types_in_use.extend(owners.managed.objects.values().flat_map(|objects| objects.keys().cloned()));
     for (schema, local) in &schemas {
+        let listable: BTreeSet<_> = schedule::listable(schema).collect();
         let wanted: BTreeSet<_> =
-            schedule::listable(schema).filter(|name| options.types.include(name, site.rules)).collect();
+            listable.iter().copied().filter(|name| options.types.include(name, site.rules)).collect();
+        for name in schema.resources.names().filter(|name| options.types.matches(name) && !wanted.contains(name)) {
+            if site.rules.facts(name).has_object {
+                coverage.add_gap(name, if listable.contains(name) { Gap::OnRequest } else { Gap::NoListing });
+            }
+        }
         if wanted.is_empty() {
             continue;
         }
         let connection = site.connect(local).await?;
-        let parents = managed.objects.remove(&connection.address).unwrap_or_default();
+        let parents = owners.managed.objects.remove(&connection.address).unwrap_or_default();
         let lister = Lister { connection: &connection, options, rules: site.rules, parallelism: site.parallelism };
-        let listed = lister.list_all(&wanted, parents, &mut inventory.warnings).await;
-        lister.sort_out(managed.sift(site.rules, listed)?, &mut inventory).await;
+        listed.extend(lister.list_all(&wanted, parents, coverage, &mut inventory.warnings).await);
+        coverage.listed.extend(wanted.into_iter().map(str::to_owned));
+    }
+    if let Some(condition) = &options.condition {
+        inventory.warnings.extend(keep_matching(condition, &mut listed));
     }
     let identity =
         |found: &Found| (json::encode_plain(&found.listed.identity).unwrap_or_default(), found.import_id.clone());
-    inventory
-        .found
-        .sort_by_cached_key(|found| (found.type_name.clone(), found.listed.display_name.clone(), identity(found)));
+    listed.sort_by_cached_key(|found| (found.type_name.clone(), found.listed.display_name.clone(), identity(found)));
+    let mut unowned = Vec::new();
+    for (found, owners) in owners.of(listed, &mut inventory.warnings).await? {
+        match options.ignores.iter().find(|ignore| ignore.matches(&found)) {
+            _ if !owners.is_empty() => inventory.coverage.add(&found, Status::Managed(owners)),
+            Some(ignore) => inventory.coverage.add(&found, Status::Ignored(ignore.reason.clone())),
+            None => unowned.push(found),
+        }
+    }
+    inventory.add_unless_built_in(site, options, unowned).await;
     Ok(inventory)
 }
 
-/// Each of these objects that the state does not hold, once.
-pub async fn unowned(site: &Site<'_>, found: Vec<Found>) -> Result<Vec<Found>, Diagnostics> {
-    Managed::read(site).await?.sift(site.rules, found)
+/// Each of these objects that nobody manages, once.
+pub async fn unowned(site: &Site<'_>, found: Vec<Found>) -> Result<(Vec<Found>, Diagnostics), Diagnostics> {
+    let mut warnings = Diagnostics::new();
+    let all = Owners::read(site).await?.of(found, &mut warnings).await?;
+    Ok((all.into_iter().filter(|(_, owners)| owners.is_empty()).map(|(found, _)| found).collect(), warnings))
+}
+
+/// A condition that fails for every object is more likely a typing mistake than an answer.
+fn keep_matching(condition: &Condition, listed: &mut Vec<Found>) -> Option<Diagnostic> {
+    let (mut is_ever_decided, mut cause) = (false, None);
+    listed.retain(|found| {
+        let holds = condition.holds(found).inspect(|_| is_ever_decided = true);
+        holds.unwrap_or_else(|errors| {
+            cause.get_or_insert(errors);
+            false
+        })
+    });
+    let cause = cause.filter(|_| !is_ever_decided)?.first()?.summary.clone();
+    Some(
+        Diagnostic::warning("-where matches no object, since none has what it reads")
+            .detail(format!("For the first: {cause}.")),
+    )
 }
 
 /// The root module's provider blocks, and the providers that it needs and has no block for.
@@ -96,145 +139,32 @@ fn providers(site: &Site) -> Vec<LocalProviderConfig> {
     all.into_iter().collect()
 }
 
-struct Lister<'a> {
-    connection: &'a Connection,
-    options: &'a Options<'a>,
-    rules: &'a Rules,
-    parallelism: usize,
-}
-
-impl Lister<'_> {
-    async fn list_all(&self, wanted: &BTreeSet<&str>, mut parents: Objects, warnings: &mut Diagnostics) -> Vec<Found> {
-        let schema = self.connection.reader.schema();
-        let mut found = Vec::new();
-        let mut failures = BTreeMap::<_, Vec<_>>::new();
-        for stage in schedule::stages(schema, wanted, self.rules) {
-            let mut calls = Vec::new();
-            for (type_name, needs) in stage {
-                let Some(list) = schedule::list_block(schema, type_name) else { continue };
-                // Many data sources are for looking within one object, and nobody misses them who did not ask.
-                let is_expected = schema.list_resources.contains(type_name) || !self.options.types.is_all();
-                let configs: IndexSet<_> = match needs {
-                    Needs::Nothing => [list.empty_value()].into(),
-                    Needs::Parent(parent) => {
-                        if is_expected && schedule::list_block(schema, parent).is_none() {
-                            warnings.push(only_below_managed(type_name, parent));
-                        }
-                        parents
-                            .get(parent)
-                            .into_iter()
-                            .flatten()
-                            .filter_map(|object| parents::list_config(list, parent, object))
-                            .collect()
-                    }
-                    Needs::Arguments(names) => {
-                        warnings.extend(is_expected.then(|| needs_arguments(schema, type_name, &names)));
-                        continue;
-                    }
-                };
-                calls.extend(configs.into_iter().map(|config| self.list(type_name, config)));
-            }
-            let mut answers = stream::iter(calls).buffer_unordered(self.parallelism);
-            while let Some((type_name, objects, failure)) = answers.next().await {
-                parents
-                    .entry(type_name.to_owned())
-                    .or_default()
-                    .extend(objects.iter().filter_map(|(listed, _)| listed.resource.clone()));
-                let objects = objects.into_iter().filter(|_| wanted.contains(type_name));
-                found.extend(objects.map(|(listed, import_id)| Found {
-                    type_name: type_name.to_owned(),
-                    connection: self.connection.clone(),
-                    listed,
-                    import_id,
-                }));
-                failure.into_iter().for_each(|failure| failures.entry(type_name).or_default().push(failure));
-            }
-        }
-        warnings.extend(failures.into_iter().map(|(type_name, failures)| {
-            let times =
-                if failures.len() > 1 { format!(" for {} of its parents", failures.len()) } else { String::new() };
-            Diagnostic::warning(format!("could not list {type_name}{times}")).detail(failures[0].clone())
-        }));
-        found
-    }
-
-    /// The objects that came before a failure are kept. Those of a data source come with the ids to import them by.
-    async fn list<'t>(
-        &self,
-        type_name: &'t str,
-        config: Value,
-    ) -> (&'t str, Vec<(Listed, Option<String>)>, Option<String>) {
-        (self.options.progress)(type_name);
-        if !self.connection.reader.schema().list_resources.contains(type_name) {
-            let (objects, failure) = self.list_by_data(type_name, &config).await;
-            return (type_name, objects, failure);
-        }
-        let patience = self.options.patience;
-        let request = ListRequest { type_name, config: &config, include_resource: true, limit: None };
-        let mut objects = Vec::new();
-        let Ok(mut listing) = tokio::time::timeout(patience, self.connection.reader.list(request)).await else {
-            return (type_name, objects, Some(self.silence()));
-        };
-        let failure = loop {
-            match tokio::time::timeout(patience, listing.next()).await {
-                Ok(Some(Ok((listed, _)))) => objects.extend(listed.map(|listed| (listed, None))),
-                Ok(Some(Err(reports))) => break Some(said(&reports)),
-                Ok(None) => break None,
-                Err(_) => break Some(self.silence()),
-            }
-        };
-        (type_name, objects, failure)
-    }
-
-    fn silence(&self) -> String {
-        format!("The provider sent nothing for {} s. -list-timeout gives it longer.", self.options.patience.as_secs())
-    }
-
-    /// Adds to the inventory what the cloud did not make itself.
-    async fn sort_out(&self, listed: Vec<Found>, inventory: &mut Inventory) {
-        let (listings, began) = (Listings::default(), Instant::now());
-        let judge = async |found: &Found| match &found.listed.resource {
-            Some(object) if !self.options.built_in => {
-                self.rules.is_built_in(&*self.connection.reader, &found.type_name, object, &listings, began).await
+impl Inventory {
+    async fn add_unless_built_in(&mut self, site: &Site<'_>, options: &Options<'_>, unowned: Vec<Found>) {
+        let began = Instant::now();
+        let judge = async |Found { type_name, connection, listed, .. }: &Found| match &listed.resource {
+            Some(object) if !options.built_in => {
+                site.rules.is_built_in(&*connection.reader, type_name, object, &connection.listings, began).await
             }
             _ => Ok(false),
         };
-        let judging: Vec<_> = listed.iter().map(judge).collect();
-        let verdicts: Vec<_> = stream::iter(judging).buffered(self.parallelism).collect().await;
+        let judging: Vec<_> = unowned.iter().map(judge).collect();
+        let verdicts: Vec<_> = stream::iter(judging).buffered(site.parallelism).collect().await;
         let mut doubtful = BTreeMap::new();
-        for (found, verdict) in listed.into_iter().zip(verdicts) {
-            match verdict {
-                Ok(true) => inventory.built_in += 1,
-                Ok(false) => inventory.found.push(found),
-                Err(errors) => {
-                    doubtful.insert(found.type_name.clone(), errors);
-                    inventory.found.push(found);
-                }
+        for (found, verdict) in unowned.into_iter().zip(verdicts) {
+            if verdict == Ok(true) {
+                self.coverage
+                    .add(&found, Status::Ignored("the cloud made it, or it is a part of another object".to_owned()));
+                self.built_in += 1;
+                continue;
             }
+            doubtful.extend(verdict.err().map(|errors| (found.type_name.clone(), errors)));
+            self.coverage.add(&found, Status::Unmanaged);
+            self.found.push(found);
         }
-        inventory.warnings.extend(doubtful.into_iter().map(|(type_name, errors)| {
+        self.warnings.extend(doubtful.into_iter().map(|(type_name, errors)| {
             Diagnostic::warning(format!("some {type_name} that are shown may be the cloud's own"))
                 .detail(errors.to_string())
         }));
     }
-}
-
-fn only_below_managed(type_name: &str, parent: &str) -> Diagnostic {
-    Diagnostic::warning(format!("{type_name} is listed only below the {parent} that are in the state"))
-        .detail(format!("The provider cannot list {parent}."))
-}
-
-fn needs_arguments(schema: &ProviderSchema, type_name: &str, names: &[&str]) -> Diagnostic {
-    let help = match plural::data_source(schema, type_name).filter(|_| !schema.list_resources.contains(type_name)) {
-        Some((source, _)) => {
-            format!("give the arguments to the data source {source}, and import its results with `for_each`")
-        }
-        None => "give the arguments in a `list` block, and run `terrane query`".to_owned(),
-    };
-    Diagnostic::warning(format!("{type_name} cannot be listed without `{}`", names.join("`, `"))).help(help)
-}
-
-fn said(reports: &Reports) -> String {
-    let errors = reports.errors().map(|error| format!("{}\n{}", error.summary, error.detail).trim().to_owned());
-    errors.collect::<Vec<_>>().join("\n")
 }

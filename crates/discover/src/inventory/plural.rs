@@ -11,7 +11,7 @@ use terrane_naming::Listings;
 use terrane_provider::{Block, ImportTarget, Listed, Lookup, ProviderSchema, Schema, lookup};
 use terrane_value::{Type, Value};
 
-use super::{Lister, said};
+use super::lister::{Lister, said};
 
 /// How the names of results that may hold ids end, the likeliest first.
 const ENDINGS: [&str; 8] = ["resource_manager_id", "id", "self_link", "identifier", "name", "path", "url", "arn"];
@@ -80,22 +80,21 @@ impl Lister<'_> {
         };
         let (listings, mut refusal) = (Listings::default(), None);
         for ids in columns(&source.block, &read) {
-            let mut holds_ids = false;
+            let mut answers = Vec::new();
             for id in ids.iter().take(TRIES) {
-                match self.import(type_name, id, &listings).await {
-                    Ok(Some(_)) => holds_ids = true,
+                answers.push(self.import(type_name, id, &listings).await);
+                match &answers[answers.len() - 1] {
+                    Ok(Some(_)) => break,
                     Ok(None) => _ = refusal.get_or_insert_with(|| format!("It finds nothing by {id:?}.")),
-                    Err(failure) => _ = refusal.get_or_insert(failure),
-                }
-                if holds_ids {
-                    break;
+                    Err(failure) => _ = refusal.get_or_insert(failure.clone()),
                 }
             }
-            if !holds_ids {
+            if !matches!(answers.last(), Some(Ok(Some(_)))) {
                 continue;
             }
-            let imports: Vec<_> = ids.iter().map(|id| self.import(type_name, id, &listings)).collect();
-            let answers: Vec<_> = stream::iter(imports).buffered(self.parallelism).collect().await;
+            let imports: Vec<_> =
+                ids.iter().skip(answers.len()).map(|id| self.import(type_name, id, &listings)).collect();
+            answers.extend(stream::iter(imports).buffered(self.parallelism).collect::<Vec<_>>().await);
             let failure = answers.iter().find_map(|answer| answer.as_ref().err().cloned());
             let objects =
                 answers.into_iter().zip(ids).filter_map(|(answer, id)| Some((answer.ok()??, Some(id.to_owned()))));

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use globset::{Glob, GlobMatcher};
+use globset::GlobMatcher;
 use terrane_naming::Rules;
 use terrane_provider::{Block, ProviderSchema};
 use terrane_syntax::Diagnostic;
 
+use super::filters::glob;
 use super::parents::{parent_type, required};
 use super::plural;
 
@@ -29,23 +30,20 @@ pub struct Types(Vec<GlobMatcher>);
 impl Types {
     /// No pattern means every type.
     pub fn new(patterns: &[String]) -> Result<Self, Diagnostic> {
-        let compile = |pattern: &String| {
-            let invalid = |error: globset::Error| {
-                Diagnostic::error(format!("`{pattern}` is no pattern for types")).detail(error.kind().to_string())
-            };
-            Glob::new(pattern).map(|glob| glob.compile_matcher()).map_err(invalid)
-        };
-        patterns.iter().map(compile).collect::<Result<_, _>>().map(Self)
+        patterns.iter().map(|pattern| glob(pattern)).collect::<Result<_, _>>().map(Self)
     }
 
     pub(super) fn is_all(&self) -> bool {
         self.0.is_empty()
     }
 
+    pub(super) fn matches(&self, type_name: &str) -> bool {
+        self.is_all() || self.0.iter().any(|pattern| pattern.is_match(type_name))
+    }
+
     pub(super) fn include(&self, type_name: &str, rules: &Rules) -> bool {
         let is_named = self.0.iter().any(|pattern| pattern.glob().glob() == type_name);
-        let is_matched = self.is_all() || self.0.iter().any(|pattern| pattern.is_match(type_name));
-        is_named || (is_matched && !rules.is_on_request(type_name))
+        is_named || (self.matches(type_name) && !rules.is_on_request(type_name))
     }
 
     /// A warning for each pattern that matches no type that can be listed.

@@ -11,7 +11,7 @@ use terrane_value::Value;
 use super::claim::{Claim, Strictness};
 use super::find::Found;
 
-fn inquiry<'a>(client: &'a Client, settings: &'a Value) -> Inquiry<'a> {
+pub(super) fn inquiry<'a>(client: &'a Client, settings: &'a Value) -> Inquiry<'a> {
     let (provider, listings) = (client.reader(), &client.provider().listings);
     Inquiry { provider, settings, listings, type_name: client.type_name(), meta: client.meta() }
 }

@@ -9,6 +9,7 @@ use terrane_address::AbsResourceInstance;
 use terrane_eval::blocker::Outcome;
 use terrane_eval::graph::ResourceNode;
 use terrane_eval::walk::{Client, Instance, Walk};
+use terrane_ownership::account::Verdict;
 use terrane_ownership::{Fingerprint, Register};
 use terrane_plan::{Change, Plan};
 use terrane_provider::{ImportTarget, Object, Reports};
@@ -18,11 +19,12 @@ use terrane_value::Value;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::claim::{self, Claim, Consent, Strictness};
-use super::find::{Arguments, Finding, Found, find};
+use super::find::{Arguments, Finding, Found, find, look_up};
 use super::interrupted::InterruptedCreates;
 use super::near_misses::NearMisses;
+use super::other_owners::OtherOwners;
 use super::owners::{Claimant, Owners, Ruling, fingerprint};
-use super::{interrupted, refusals, undecided};
+use super::{accounts, interrupted, refusals, undecided};
 use crate::objects::{Proposal, propose};
 
 pub struct LateClaims {
@@ -119,6 +121,7 @@ impl LateClaims {
         }
         let found = match finding {
             Finding::Found(found) => found,
+            Finding::Owned(owners) => return Err(claim.refuse_owned(client, &owners)),
             Finding::Ambiguous(candidates) => return Err(client.fail(refusals::ambiguous(client, &candidates))),
             Finding::Unnameable(hint) if claim.is_required() => {
                 return Err(client.fail(refusals::unnameable(client, &hint)));
@@ -263,7 +266,11 @@ impl LateClaims {
         match made.into_iter().find(is_found) {
             Some(made) => self.look(creating, &Claim::recovered(made, creating.node), Moment::AfterFailedCreate).await,
             None if self.owners.holder_of(&self.planned, &claimant).await.as_ref() == Some(&client.address) => Ok(None),
-            None => Err(client.fail(refusals::namesake(&client.address, &found))),
+            None => {
+                let mut error = refusals::namesake(&client.address, &found);
+                error.help = OtherOwners::of(client, &found.object).await?.objection(&found).or(error.help.take());
+                Err(client.fail(error))
+            }
         }
     }
 
@@ -291,16 +298,22 @@ impl LateClaims {
     pub async fn advice(&self, creating: Creating<'_>, errors: &Reports) -> Option<String> {
         let (client, now) = (creating.client, Instant::now());
         let is_owned = |object: &Object| self.owners.is_owned(client, object);
-        if let Ok(Finding::Found(found)) = creating.arguments().search(client, now, &is_owned).await {
-            return (!is_owned(&found.object)).then(|| refusals::how_to_adopt(&found));
-        }
-        let by_id = in_the_way(creating, errors)?;
-        match find(client, &by_id, Some(creating.config), None, now, &is_owned, &NearMisses::default()).await {
-            Ok(Finding::Found(found)) if !is_owned(&found.object) => {
-                Some(refusals::how_to_import(&client.address, &found))
+        let (found, advice) = match creating.arguments().search(client, now, &is_owned).await {
+            Ok(Finding::Found(found)) => (found.clone(), refusals::how_to_adopt(&found)),
+            _ => {
+                let by_id = in_the_way(creating, errors)?;
+                let found = look_up(client, &by_id).await.ok()??;
+                let Finding::Found(found) = undecided::unless_phantom(client, &by_id, found).await.ok()? else {
+                    return None;
+                };
+                (found.clone(), refusals::how_to_import(&client.address, &found))
             }
-            _ => None,
+        };
+        let verdict = accounts::verdict(client, &found, Some(creating.config), Strictness::Refuse).await.ok()?;
+        if is_owned(&found.object) || matches!(verdict, Verdict::Foreign(_)) {
+            return None;
         }
+        Some(OtherOwners::of(client, &found.object).await.ok()?.objection(&found).unwrap_or(advice))
     }
 }
 

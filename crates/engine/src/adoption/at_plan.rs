@@ -39,6 +39,7 @@ struct Gathered {
     adoptions: Vec<Adoption>,
     claimants: Vec<Claimant>,
     found: Vec<Edit>,
+    sole_owners: Vec<AbsResourceInstance>,
     /// The names of the objects found, which an ordinary create of another address might overwrite.
     found_by_name: Vec<Claimant>,
     passed_over: Vec<(AbsResourceInstance, &'static str)>,
@@ -138,6 +139,7 @@ impl Claims {
             Some((claim, Finding::Found(found))) => {
                 return self.import(instance, client, claim, found, config, replace_requested).await;
             }
+            Some((claim, Finding::Owned(owners))) => return Err(claim.refuse_owned(client, &owners)),
             Some((claim, Finding::Missing)) if !claim.may_create => {
                 return Err(client.fail(refusals::missing(client, claim)));
             }
@@ -232,13 +234,21 @@ impl Claims {
         let mut gathered = self.gathered.lock();
         gathered.claimants.push(claimant);
         gathered.found.push(put);
+        gathered.sole_owners.extend((claim.strictness == Strictness::Refuse).then(|| client.address.clone()));
         Ok(())
     }
 
     /// Rules on ownership, and adds the adoptions and the found objects to a plan that is otherwise complete.
     pub async fn conclude(&self, walk: &Arc<Walk>, plan: &mut Plan) -> Diagnostics {
-        let Gathered { mut adoptions, mut claimants, found, found_by_name, mut passed_over, not_found } =
-            std::mem::take(&mut *self.gathered.lock());
+        let Gathered {
+            mut adoptions,
+            mut claimants,
+            found,
+            mut sole_owners,
+            found_by_name,
+            mut passed_over,
+            not_found,
+        } = std::mem::take(&mut *self.gathered.lock());
         let mut diagnostics = Diagnostics::new();
         if !not_found.is_empty() || claimants.iter().any(|claimant| claimant.claim.is_some()) {
             let owners = Owners::new(plan.prior_state.clone(), &plan.changes);
@@ -265,7 +275,8 @@ impl Claims {
         passed_over.sort();
         diagnostics.extend((!passed_over.is_empty()).then(|| undecided::passed_over(&passed_over)));
         adoptions.sort_by(|one, other| one.address.cmp(&other.address));
-        plan.adoptions = adoptions;
+        sole_owners.sort();
+        (plan.adoptions, plan.sole_owners) = (adoptions, sole_owners);
         found.into_iter().for_each(|edit| plan.prior_state.apply(edit));
         diagnostics.extend(interrupted::account(&self.consent.interrupted, walk, plan).await);
         diagnostics

@@ -2,23 +2,27 @@
 
 use std::time::Instant;
 
-use terrane_eval::blocker::Outcome;
+use terrane_eval::blocker::{Blocker, Outcome};
 use terrane_eval::graph::ResourceNode;
 use terrane_eval::secrets;
 use terrane_eval::walk::Client;
 use terrane_naming::{Naming, Search, Subject, Undecided};
+use terrane_ownership::estate::Owner;
 use terrane_plan::{Change, Importing, Step};
 use terrane_provider::rules::carry_marks;
 use terrane_provider::{ImportTarget, Lookup, Object, Reports, Schema};
-use terrane_syntax::Diagnostic;
+use terrane_syntax::{Diagnostic, Severity};
 use terrane_value::{Marks, Value};
 
 use super::claim::{self, Claim, Name};
 use super::near_misses::NearMisses;
+use super::other_owners;
 use crate::objects::{InstanceObject, mark_at};
 
 pub enum Finding {
     Found(Found),
+    /// It is there, and others outside this state manage it.
+    Owned(Vec<Owner>),
     Missing,
     /// As `Missing`, for all but the people who are told of these.
     NearMisses(Vec<terrane_naming::NearMiss>),
@@ -129,18 +133,24 @@ pub async fn find(
             Some(found) => super::undecided::unless_phantom(client, claim, found).await?,
             None => Finding::Missing,
         },
-        (Name::Arguments { .. }, Some(arguments)) => arguments.search(client, since, is_owned).await?,
+        (Name::Arguments { .. }, Some(arguments)) => {
+            Box::pin(other_owners::search(client, arguments, since, is_owned)).await?
+        }
         _ => Finding::NotYet,
     };
     let finding = near_misses.note(client, finding);
     if let Finding::Found(found) = &finding {
         Box::pin(super::accounts::check(client, claim, found, config)).await?;
+        let owners = Box::pin(other_owners::check(client, claim, found)).await?;
+        if !owners.is_empty() {
+            return Ok(Finding::Owned(owners));
+        }
     }
     Ok(finding)
 }
 
 /// Looks up the object of a claim that gives its name.
-async fn look_up(client: &Client, claim: &Claim) -> Outcome<Option<Found>> {
+pub(super) async fn look_up(client: &Client, claim: &Claim) -> Outcome<Option<Found>> {
     let Name::Given { target, is_secret } = &claim.name else { return Ok(None) };
     match target {
         _ if !is_secret => {}
@@ -174,6 +184,7 @@ pub async fn look_up_now(client: &Client, claim: &Claim) -> Outcome<Option<Objec
         Finding::Found(found) => {
             Ok(Some(Object { value: found.conceal(found.object.value.clone(), None), ..found.object }))
         }
+        Finding::Owned(owners) => Err(claim.refuse_owned(client, &owners)),
         _ if claim.may_create => Ok(None),
         _ => Err(client.fail(super::refusals::missing(client, claim))),
     }
@@ -236,6 +247,10 @@ impl Claim {
             }
             _ => Finding::NotYet,
         }
+    }
+
+    pub(super) fn refuse_owned(&self, client: &Client, owners: &[Owner]) -> Blocker {
+        client.fail(other_owners::shared(&client.address, owners, Severity::Error).at(&self.span))
     }
 
     pub fn describe(&self) -> String {

@@ -106,6 +106,12 @@ impl Claims {
         };
         let found = match self.find(client, claim, config.as_ref(), arguments).await? {
             Finding::Found(found) => found,
+            Finding::Owned(owners) if by_arguments => {
+                // What depends on it must not be adopted in its stead.
+                let owners = owners.iter().map(ToString::to_string).collect();
+                return Ok(self.leave(instance, AdoptionOutcome::Found, LeftBecause::Owned(owners)));
+            }
+            Finding::Owned(owners) => return Err(claim.refuse_owned(client, &owners)),
             Finding::Missing if claim.may_create || matches!(purpose, Purpose::DryRun) => {
                 return leave(AdoptionOutcome::Missing, LeftBecause::Missing);
             }

@@ -1,8 +1,8 @@
 //! Adoption: bringing an object that exists already under a resource address.
 //!
 //! Every spelling becomes a [`claim::Claim`]: a way to name the object, and what to do if it is missing. A claim is
-//! looked for by [`find`], and what is found must pass the guards of [`accounts`], [`owners`] and [`refusals`]. That is the whole
-//! mechanism. It is used in three places:
+//! looked for by [`find`], and what is found must pass the guards of [`accounts`], [`owners`], [`other_owners`]
+//! and [`refusals`]. That is the whole mechanism. It is used in three places:
 //!
 //! - [`at_plan`] decides what can be decided while planning, and leaves the rest to
 //! - [`at_apply`], which looks again before each create;
@@ -19,6 +19,7 @@ mod imports;
 pub mod interrupted;
 pub mod leads;
 pub mod near_misses;
+pub mod other_owners;
 mod owners;
 mod promise;
 mod prune;

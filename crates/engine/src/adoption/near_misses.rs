@@ -21,7 +21,7 @@ use terrane_syntax::Diagnostic;
 
 use super::find::{Finding, Found};
 use super::leads::{self, Leads};
-use super::owners::{Owners, schema_of};
+use super::owners::{Owners, schema_in};
 use super::refusals;
 
 /// How many objects are shown for one resource.
@@ -114,7 +114,7 @@ impl NearMisses {
         let owners = LazyCell::new(|| Owners::new(state.clone(), []));
         undecided.retain(|address, near_misses| {
             let facts = run.naming_rules.facts(&address.resource.type_name);
-            let schema = schema_of(run, &address.resource.type_name);
+            let schema = schema_in(&run.loaded_schemas(), None, &address.resource.type_name).cloned();
             near_misses.retain(|it| !owners.is_held(run, &Fingerprint::of(&facts, &it.object, schema.as_deref())));
             near_misses.truncate(SHOWN);
             !near_misses.is_empty() && wanted(address)

@@ -1,17 +1,18 @@
 //! One object, one owner: the holders in a state and in a run, and what becomes of each.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
-use terrane_address::{AbsProviderConfig, AbsResourceInstance, ResourceMode};
+use terrane_address::{AbsProviderConfig, AbsResourceInstance, ProviderSource, ResourceMode};
 use terrane_eval::blocker::Outcome;
 use terrane_eval::run::Run;
 use terrane_eval::walk::{Client, Walk};
 use terrane_ownership::{Fingerprint, Likeness, Register};
 use terrane_plan::{Action, Change};
-use terrane_provider::{Object, Schema};
+use terrane_provider::{Object, ProviderSchema, Schema};
 use terrane_state::{DeposedKey, State};
 use terrane_syntax::{Diagnostic, Severity, Span};
 
@@ -82,9 +83,14 @@ pub fn fingerprint(client: &Client, object: &Object) -> Fingerprint {
     Fingerprint::of(&client.walk.run.naming_rules.facts(client.type_name()), object, Some(client.schema()))
 }
 
-/// From whichever loaded provider has the type.
-pub fn schema_of(run: &Run, type_name: &str) -> Option<Arc<Schema>> {
-    run.loaded_schemas().values().find_map(|provider| provider.resources.get(type_name).cloned())
+/// From its own provider, or else from any: a run that only imports loads few, and `google-beta` has the types of `google`.
+pub fn schema_in<'a>(
+    loaded: &'a BTreeMap<ProviderSource, Arc<ProviderSchema>>,
+    own: Option<&ProviderSource>,
+    type_name: &str,
+) -> Option<&'a Arc<Schema>> {
+    let mut providers = own.and_then(|own| loaded.get(own)).into_iter().chain(loaded.values());
+    providers.find_map(|provider| provider.resources.get(type_name))
 }
 
 impl Claimant {
@@ -131,17 +137,17 @@ impl Owners {
             if address.resource.mode != ResourceMode::Managed {
                 continue;
             }
-            let type_name = &address.resource.type_name;
-            // A run that only imports loads few providers, and `google-beta` has the types of `google`.
-            let providers = schemas.get(&instance.provider.provider).into_iter().chain(schemas.values());
-            let schema = providers.into_iter().find_map(|provider| provider.resources.get(type_name));
+            let (type_name, provider) = (&address.resource.type_name, &instance.provider);
+            let (facts, schema) =
+                (run.naming_rules.facts(type_name), schema_in(&schemas, Some(&provider.provider), type_name));
             for (deposed, object) in instance.objects() {
-                let (address, provider) = (address.clone(), instance.provider.clone());
-                if let Some(print) =
-                    Fingerprint::of_stored(&run.naming_rules.facts(type_name), object, schema.map(|it| &**it))
-                {
-                    register.insert(print, Holder { address, deposed: deposed.cloned(), provider, is_earlier: true });
-                }
+                let holder = Holder {
+                    address: address.clone(),
+                    deposed: deposed.cloned(),
+                    provider: provider.clone(),
+                    is_earlier: true,
+                };
+                register.insert(Fingerprint::of_stored(&facts, object, schema.map(|it| &**it)), holder);
             }
         }
         register

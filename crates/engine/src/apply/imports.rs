@@ -9,7 +9,7 @@ use terrane_plan::{Action, Change, Event, Importing, Plan, Step};
 use terrane_state::{Edit, State, StateWriter};
 use terrane_syntax::Diagnostic;
 
-use crate::adoption::refusals;
+use crate::adoption::{other_owners, refusals};
 use crate::objects::InstanceObject;
 
 /// Refuses a plan that would do more than import, whatever it was made with.
@@ -68,6 +68,9 @@ async fn record(walk: &Arc<Walk>, plan: &Plan, change: &Change, writer: &StateWr
     let running = walk.run.start(&change.address, Step::Import, client.shown_id(planned.value()));
     let now = planned.refresh(&client).await?.ok_or_else(|| client.fail(refusals::vanished(&change.address)))?;
     drop(permit);
+    if plan.sole_owners.binary_search(&change.address).is_ok() {
+        other_owners::refuse_if_held(&client, &now.object).await?;
+    }
     // A planned change starts from the object as the plan showed it.
     let instance_object = if change.action == Action::NoOp { now } else { planned };
     super::record(writer, vec![instance_object.put(&client, None)?], None).await?;

@@ -79,6 +79,7 @@ pub async fn apply(run: &Arc<Run>, plan: Arc<Plan>, writer: &StateWriter, import
         Ok(()) if import_only => record_imports(run, &plan, writer).await,
         Ok(()) => carry_out(run, &plan, writer).await,
     };
+    run.estate.forget().await;
     let Report { blockers, warnings, tally, mut deferred, done } = report;
     let mut diagnostics = walk::errors(&blockers);
     diagnostics.extend(conclusions::failed_output_preconditions(&run.config, &plan));

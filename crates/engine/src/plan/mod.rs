@@ -73,6 +73,8 @@ struct Planner {
 pub async fn plan(run: &Arc<Run>, request: Request<'_>) -> (Plan, Diagnostics) {
     let pool = Pool::reading(run);
     let (mut plan, mut diagnostics) = plan_with(run, &pool, request, Leads::default()).await;
+    // Others may change their states while this plan waits for approval.
+    run.estate.forget().await;
     pool.close().await;
     diagnostics.extend(run.interruption());
     diagnostics.sort();

@@ -145,6 +145,7 @@ impl Lab {
             events: Arc::new(move |event| events.lock().push(event)),
             stop: self.stop.clone(),
             naming_rules: self.naming_rules.clone(),
+            estate: Arc::default(),
             parallelism: self.parallelism,
             workspace: "default".into(),
             folder: self.folder.path().into(),

@@ -33,6 +33,8 @@ struct Header<P, C> {
     workspace: String,
     #[serde(default)]
     naming_rules: Option<BTreeMap<String, String>>,
+    #[serde(default)]
+    estate: Option<String>,
     changes: usize,
     drift: usize,
     adoptions: usize,
@@ -77,6 +79,7 @@ pub(super) fn write(out: &mut impl Write, plan: &Plan, origin: &Origin) -> io::R
         backend: origin.backend.to_string(),
         workspace: origin.workspace.clone(),
         naming_rules: origin.naming_rules.clone(),
+        estate: origin.estate.clone(),
         changes: plan.changes.len(),
         drift: plan.drift.len(),
         adoptions: plan.adoptions.len(),
@@ -94,7 +97,7 @@ pub(super) fn write(out: &mut impl Write, plan: &Plan, origin: &Origin) -> io::R
 
 pub(super) fn read(mut input: impl Read) -> io::Result<(Plan, Origin)> {
     let header: Header<Plan, _> = take(&mut input)?;
-    let Header { mut plan, configuration, providers, backend, workspace, naming_rules, .. } = header;
+    let Header { mut plan, configuration, providers, backend, workspace, naming_rules, estate, .. } = header;
     let mut unpacker = Unpacker::default();
     for (changes, count) in [(&mut plan.changes, header.changes), (&mut plan.drift, header.drift)] {
         for _ in 0..count {
@@ -112,7 +115,10 @@ pub(super) fn read(mut input: impl Read) -> io::Result<(Plan, Origin)> {
     let mut state = Vec::new();
     input.read_to_end(&mut state)?;
     plan.prior_state = State::decode(&state).map_err(io::Error::other)?;
-    Ok((plan, Origin { configuration, providers, backend: serde_json::from_str(&backend)?, workspace, naming_rules }))
+    Ok((
+        plan,
+        Origin { configuration, providers, backend: serde_json::from_str(&backend)?, workspace, naming_rules, estate },
+    ))
 }
 
 fn put(out: &mut impl Write, record: &impl Serialize) -> io::Result<()> {

@@ -107,6 +107,7 @@ fn sample() -> (Plan, Origin) {
         backend: serde_json::json!({"type": "s3", "config": {"max_retries": 5}}),
         workspace: "blue".into(),
         naming_rules: None,
+        estate: None,
         configuration: serde_json::from_value(serde_json::json!({
             "folders": {
                 ".": [{"name": "main.tf", "text": "module \"a\" { source = \"./a\" }"}],
@@ -205,9 +206,9 @@ fn a_missing_folder_is_named() {
 #[test]
 fn other_files_are_told_apart() {
     let mut later = sample_bytes();
-    later[MAGIC.len()] = 3;
+    later[MAGIC.len()] = 99;
     later.truncate(later.len() - 4);
-    assert!(matches!(decode(&with_checksum(later)), Err(Fault::OtherVersion(3))));
+    assert!(matches!(decode(&with_checksum(later)), Err(Fault::OtherVersion(99))));
     assert!(matches!(decode(&b"PK\x03\x04 and the rest of a zip"[..]), Err(Fault::OfAPeer)));
     assert!(matches!(decode(&br#"{"version": 4}"#[..]), Err(Fault::NotAPlan)));
     assert!(matches!(read(io::empty(), &Unencrypted), Err(Fault::NotAPlan)));

@@ -68,6 +68,8 @@ pub enum LeftBecause {
     Unnameable(String),
     WouldBeReplaced,
     NoImporter,
+    /// Each of its other owners, as people would name it.
+    Owned(Vec<String>),
 }
 
 /// An object that differs from a resource only in what can change in place. Nothing here holds a secret.

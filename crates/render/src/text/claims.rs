@@ -11,7 +11,7 @@ use super::page::{BOLD, RED, counted};
 use crate::Schemas;
 
 /// The kinds of claims that are left, in the order of the report.
-const LEFT: [&str; 7] = [
+const LEFT: [&str; 8] = [
     "Missing (a normal apply would create these)",
     "Near misses (a normal apply would create these; to adopt an object instead, paste its import block)",
     "Not named yet (the name depends on something that does not exist)",
@@ -19,6 +19,7 @@ const LEFT: [&str; 7] = [
     "Ambiguous (name the right candidate in an import block, if there is one)",
     "Cannot be looked up (write an import block)",
     "Cannot be imported (the type has no importer)",
+    "Managed elsewhere (choose another name, or read the object with a data source)",
 ];
 
 fn heading(left: &LeftBecause) -> &'static str {
@@ -30,6 +31,7 @@ fn heading(left: &LeftBecause) -> &'static str {
         LeftBecause::Ambiguous(_) => 4,
         LeftBecause::Unnameable(_) => 5,
         LeftBecause::NoImporter => 6,
+        LeftBecause::Owned(_) => 7,
     }]
 }
 
@@ -71,7 +73,7 @@ impl Printer<'_> {
                 }
                 self.page.end_line();
                 let details = match &claim.left {
-                    Some(LeftBecause::Ambiguous(candidates)) => candidates.clone(),
+                    Some(LeftBecause::Ambiguous(lines) | LeftBecause::Owned(lines)) => lines.clone(),
                     Some(LeftBecause::NearMisses(near_misses)) => {
                         near_misses.iter().flat_map(NearMiss::lines).collect()
                     }

@@ -69,6 +69,6 @@ impl Page {
 }
 
 /// `1 object`, `2 objects`.
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -42,7 +42,7 @@ fn without_source(diagnostics: Diagnostics) -> Diagnostics {
     diagnostics.map(Diagnostic::hide_source)
 }
 
-fn add_body(settings: &mut Settings, body: &Body) -> Result<(), Diagnostics> {
+pub fn add_body(settings: &mut Settings, body: &Body) -> Result<(), Diagnostics> {
     let names: Vec<_> = settings.kind.arguments().iter().map(|argument| argument.name).collect();
     let (content, mut diagnostics) = body.content(&BodySchema { optional: &names, ..BodySchema::default() });
     for attribute in &content.attributes {

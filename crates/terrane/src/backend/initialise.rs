@@ -35,7 +35,7 @@ pub async fn initialise(
     may_ask: bool,
 ) -> Result<(), Diagnostics> {
     let block = root.backend.as_ref().map(block::read).transpose()?;
-    let recorded = if arguments.reconfigure { None } else { record::read(context)? };
+    let recorded = if arguments.reconfigure { None } else { record::read(&context.data_dir)? };
     let wanted = wanted_settings(context, block.as_ref(), recorded.as_ref(), &arguments.backend_config)?;
     let local = Settings::new(Kind::Local);
     let backend = connect(context, wanted.as_ref().unwrap_or(&local)).await.map_err(|error| match &root.backend {

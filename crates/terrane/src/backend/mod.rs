@@ -4,20 +4,24 @@ mod block;
 mod flags;
 mod initialise;
 mod migrate;
+mod other_root;
 mod record;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use terrane_backend::{Backend, Kind, Settings, StoredSettings, Workspace};
+use terrane_backend::{Backend, Kind, Settings, StoredSettings, StoredState, Workspace};
 use terrane_config::Module;
 use terrane_state::{LocalPaths, State, Storage, SystemDisk};
 use terrane_syntax::{Diagnostic, Diagnostics};
 
+pub use self::block::add_body;
 pub use self::flags::{LockArguments, StateFileArguments};
 pub use self::initialise::{InitArguments, initialise};
+pub use self::other_root::OtherRoot;
 pub use self::record::{select_workspace, selected_workspace};
 use crate::context::{Context, failed};
+use crate::estate::OwnState;
 
 /// The name of the selected workspace.
 pub fn workspace(context: &Context) -> Result<String, Diagnostics> {
@@ -94,6 +98,14 @@ impl Selected {
         self.backend.local_path(&self.workspace)
     }
 
+    /// As an estate would come upon it.
+    pub fn as_own_state(&self) -> OwnState {
+        let location = self.storage.store().location();
+        let is_local = self.settings.kind == Kind::Local;
+        let location = if is_local { StoredState::local_location(location.as_ref()) } else { location };
+        OwnState { location, storage: self.storage.clone() }
+    }
+
     /// What a saved plan must hold to reach this backend.
     pub fn saved(&self) -> serde_json::Value {
         serde_json::json!(self.settings.store(&self.settings))
@@ -125,9 +137,12 @@ async fn read(context: &Context, storage: &Storage) -> Result<Option<State>, Dia
     Ok(loaded.state)
 }
 
+pub fn journals_in(data_dir: &Path) -> PathBuf {
+    data_dir.join("terrane").join("journals")
+}
+
 async fn connect(context: &Context, settings: &Settings) -> Result<Backend, Diagnostic> {
-    let journals = context.data_dir.join("terrane").join("journals");
-    Backend::new(settings, journals)
+    Backend::new(settings, journals_in(&context.data_dir))
         .await
         .map_err(failed(format!("the {} backend is not set up rightly", settings.kind)))
 }
@@ -145,7 +160,7 @@ fn current_settings(context: &Context, root: Option<&Module>) -> Result<Settings
         }
     };
     let block = root.backend.as_ref().map(block::read).transpose()?;
-    let (cause, help) = match (block, record::read(context)?) {
+    let (cause, help) = match (block, record::read(&context.data_dir)?) {
         (None, None) => return Ok(Settings::new(Kind::Local)),
         (Some(block), Some(recorded))
             if recorded.stem_from(&block) || recorded.settings().is_ok_and(|same| same == block) =>

@@ -21,8 +21,8 @@ struct Record {
     backend: Option<StoredSettings>,
 }
 
-pub fn read(context: &Context) -> Result<Option<StoredSettings>, Diagnostic> {
-    let path = context.data_dir.join(BACKEND_FILE);
+pub fn read(data_dir: &Path) -> Result<Option<StoredSettings>, Diagnostic> {
+    let path = data_dir.join(BACKEND_FILE);
     let Some(text) = read_text(&path)? else { return Ok(None) };
     let record = serde_json::from_str(&text).ok().filter(|record: &Record| record.version == VERSION);
     let record = record.ok_or_else(|| {

@@ -11,6 +11,7 @@ use terrane_syntax::{Diagnostic, Diagnostics};
 
 use crate::backend::{self, Selected};
 use crate::context::{Context, Outcome};
+use crate::estate::EstateArguments;
 use crate::session::{PlanningArguments, RunArguments, SavedPlan, Session};
 
 /// The status after a saved plan that leaves work for another round.
@@ -143,6 +144,8 @@ async fn apply_saved(context: &Context, path: &Path, arguments: &Arguments) -> O
 
     let backend =
         Selected::from_saved(context, &saved.origin.backend, &saved.origin.workspace, &run.state_files).await?;
+    let estate = run.estate.estate.clone().or(saved.origin.estate.clone());
+    session.join_estate(&EstateArguments { estate }, &backend)?;
     let import_only = planning.import_only || saved.plan.options.import_only;
     let applied = run
         .lock

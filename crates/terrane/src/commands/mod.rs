@@ -4,6 +4,7 @@ mod apply;
 mod completions;
 mod console;
 mod discover;
+mod estate;
 mod fmt;
 mod force_unlock;
 mod get;
@@ -43,6 +44,8 @@ pub enum Command {
     Naming(naming::Arguments),
     /// List existing objects that no address owns, and write code for them
     Discover(discover::Arguments),
+    /// Show the states of the estate, and who owns an object
+    Estate(estate::Arguments),
     /// Run the list blocks of .tfquery.hcl files
     Query(query::Arguments),
     /// Update the state to match the objects as they are now
@@ -84,8 +87,8 @@ impl Command {
         match self {
             Init(_) | Plan(_) | Apply(_) | Destroy(_) | Import(_) | Refresh(_) | State(_) | Taint(_) | Untaint(_)
             | Workspace(_) | ForceUnlock(_) => true,
-            Validate(_) | Naming(_) | Discover(_) | Query(_) | Show(_) | Output(_) | Fmt(_) | Console(_) | Graph(_)
-            | Get(_) | Providers(_) | Version(_) | Completions(_) => false,
+            Validate(_) | Naming(_) | Discover(_) | Estate(_) | Query(_) | Show(_) | Output(_) | Fmt(_)
+            | Console(_) | Graph(_) | Get(_) | Providers(_) | Version(_) | Completions(_) => false,
         }
     }
 
@@ -99,6 +102,7 @@ impl Command {
             Self::Import(arguments) => import::run(context, arguments).await,
             Self::Naming(arguments) => naming::run(context, arguments).await,
             Self::Discover(arguments) => discover::run(context, arguments).await,
+            Self::Estate(arguments) => estate::run(context, arguments).await,
             Self::Query(arguments) => query::run(context, arguments).await,
             Self::Refresh(arguments) => refresh::run(context, arguments).await,
             Self::Show(arguments) => show::run(context, arguments).await,

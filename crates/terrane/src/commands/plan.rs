@@ -55,7 +55,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
 
     // A failed plan is saved too, so that an older file of that name cannot be applied in its place.
     if let Some(path) = &arguments.out {
-        diagnostics.collect(session.save(&plan, &backend, path));
+        diagnostics.collect(session.save(&plan, &backend, &arguments.run.estate, path));
     }
     session.show(&plan, diagnostics).await?;
     advise(context, &plan, &arguments);

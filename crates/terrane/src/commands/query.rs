@@ -10,7 +10,7 @@ use terrane_discover::{Found, Site, inventory};
 use terrane_syntax::Diagnostic;
 use terrane_value::{Value, json::Plain};
 
-use super::discover::{CommonArguments, generate_for_found, identity_text, print_rows, visiting};
+use super::discover::{CommonArguments, generate_for_found, identity_text, visiting};
 use crate::context::{Context, Outcome};
 use crate::session::Loading;
 use crate::ui::Ui;
@@ -35,7 +35,10 @@ pub async fn run(context: &Context, Arguments { common }: Arguments) -> Outcome 
         let (results, warnings) = query::run(site).await?;
         let (mut unowned, mut generated) = (Vec::new(), Vec::new());
         if destination.is_some() {
-            unowned = inventory::unowned(site, results.iter().flat_map(|one| one.found.clone()).collect()).await?;
+            let doubts;
+            (unowned, doubts) =
+                inventory::unowned(site, results.iter().flat_map(|one| one.found.clone()).collect()).await?;
+            ui.diagnostics(doubts);
             generated = generate_for_found(ui, site, &unowned).await?;
         }
         let code = generated.iter().flat_map(|one| one.objects.iter().map(move |&object| (object, one)));
@@ -61,9 +64,7 @@ fn address(results: &Results) -> String {
 fn print(ui: &Ui, results: &Results) {
     let row =
         |found: &Found| [address(results), identity_text(&found.listed.identity), found.listed.display_name.clone()];
-    if !results.found.is_empty() {
-        print_rows(ui, results.found.iter().map(row).collect());
-    }
+    ui.table([""; 3], results.found.iter().map(row));
 }
 
 fn remark(results: &Results) -> Option<Diagnostic> {

@@ -13,9 +13,12 @@ use std::sync::Arc;
 use terrane_config::{Config, LoadOptions};
 use terrane_engine::{Engine, Inputs};
 use terrane_naming::{FILE_SUFFIX, Rules};
-use terrane_syntax::{Diagnostics, SourceFile};
+use terrane_ownership::estate::{Estate, LazyEstate};
+use terrane_syntax::{Diagnostic, Diagnostics, SourceFile};
 
+use crate::backend::Selected;
 use crate::context::{Context, failed};
+use crate::estate::{self, EstateArguments, EstateFile};
 use crate::ui::Progress;
 
 pub use planning::{PlanningArguments, RunArguments};
@@ -84,6 +87,7 @@ pub struct Session {
     pub providers: Arc<Providers>,
     pub progress: Arc<Progress>,
     pub naming_rules: Arc<Rules>,
+    pub estate: Arc<LazyEstate>,
     naming_files: NamingFiles,
     context: Context,
 }
@@ -127,10 +131,7 @@ impl Session {
         naming_files: NamingFiles,
     ) -> Result<Self, Diagnostics> {
         let (providers, progress) = (Providers::new(context), Progress::new(&context.ui));
-        let files: Vec<_> = naming_files.iter().map(|(name, text)| SourceFile::new(name, text)).collect();
-        let environment =
-            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-        let naming_rules = Arc::new(Rules::with_files(&files)?.with_environment(environment));
+        let (naming_rules, estate) = (naming_rules(&naming_files)?, Arc::<LazyEstate>::default());
         let listener = Arc::clone(&progress);
         let engine = Engine::new(Inputs {
             config: Arc::clone(&config),
@@ -139,17 +140,42 @@ impl Session {
             events: Arc::new(move |event| listener.report(&event)),
             stop: context.stop.clone(),
             naming_rules: Arc::clone(&naming_rules),
+            estate: Arc::clone(&estate),
             parallelism: parallelism.parallelism,
             workspace: workspace.to_owned(),
             folder: context.folder.clone(),
             original_folder: context.original_folder.clone(),
         });
-        Ok(Self { config, engine, providers, progress, naming_rules, naming_files, context: context.clone() })
+        Ok(Self { config, engine, providers, progress, naming_rules, estate, naming_files, context: context.clone() })
+    }
+
+    /// Tells the engine where the other states are. Nothing is read until an object is found.
+    pub fn join_estate(&self, arguments: &EstateArguments, backend: &Selected) -> Result<(), Diagnostic> {
+        let Some(path) = arguments.path(&self.context)? else { return Ok(()) };
+        let reading = Arc::new((self.context.clone(), path, backend.as_own_state(), Arc::clone(&self.naming_rules)));
+        self.estate.read_with(move || {
+            let reading = Arc::clone(&reading);
+            Box::pin(async move {
+                let (context, path, own, rules) = &*reading;
+                match EstateFile::read(path) {
+                    Ok(file) => estate::read(context, &file, Some(own), rules).await,
+                    Err(errors) => Estate::unreadable(errors),
+                }
+            })
+        });
+        Ok(())
     }
 }
 
+pub fn naming_rules(files: &NamingFiles) -> Result<Arc<Rules>, Diagnostics> {
+    let files: Vec<_> = files.iter().map(|(name, text)| SourceFile::new(name, text)).collect();
+    let environment =
+        std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    Ok(Arc::new(Rules::with_files(&files)?.with_environment(environment)))
+}
+
 /// Those of the root module.
-fn read_naming_files() -> Result<NamingFiles, Diagnostics> {
+pub fn read_naming_files() -> Result<NamingFiles, Diagnostics> {
     let cannot_read = |error: std::io::Error| failed("cannot read the naming rules")(error);
     let mut files = NamingFiles::new();
     for entry in fs_err::read_dir(".").map_err(cannot_read)? {

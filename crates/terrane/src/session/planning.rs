@@ -14,6 +14,7 @@ use terrane_syntax::{Diagnostic, Diagnostics};
 use super::{Loading, ParallelismArguments, Session, VariableArguments, Variables};
 use crate::backend::{self, LockArguments, Selected, StateFileArguments};
 use crate::context::Context;
+use crate::estate::EstateArguments;
 use crate::ui::InputArguments;
 
 const MODES: &str = "What to plan";
@@ -120,6 +121,8 @@ pub struct RunArguments {
     pub lock: LockArguments,
     #[command(flatten)]
     pub state_files: StateFileArguments,
+    #[command(flatten)]
+    pub estate: EstateArguments,
 }
 
 impl RunArguments {
@@ -137,6 +140,7 @@ impl RunArguments {
         let workspace = backend::workspace(context)?;
         let session = Session::open(context, Arc::clone(variables), loading, &workspace, self.parallelism)?;
         let selected = Selected::current(context, Some(&session.config.root().module), &self.state_files).await?;
+        session.join_estate(&self.estate, &selected)?;
         if !loading.partial {
             variables.ask_for_missing(&session.config).await;
         }

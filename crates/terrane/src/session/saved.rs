@@ -11,6 +11,7 @@ use terrane_syntax::{Diagnostic, Diagnostics};
 use super::{ParallelismArguments, Providers, Session, Variables, read_naming_files};
 use crate::backend::Selected;
 use crate::context::Context;
+use crate::estate::EstateArguments;
 
 const PLAN_AGAIN: &str = "make a new plan";
 
@@ -88,13 +89,20 @@ impl SavedPlan {
 }
 
 impl Session {
-    pub fn save(&self, plan: &Plan, backend: &Selected, path: &Path) -> Result<(), Diagnostics> {
+    pub fn save(
+        &self,
+        plan: &Plan,
+        backend: &Selected,
+        estate: &EstateArguments,
+        path: &Path,
+    ) -> Result<(), Diagnostics> {
         let origin = Origin {
             configuration: self.config.snapshot().clone(),
             providers: self.providers.versions()?,
             backend: backend.saved(),
             workspace: backend.workspace().to_owned(),
             naming_rules: Some(self.naming_files.clone()),
+            estate: estate.estate.clone(),
         };
         Ok(terrane_plan::save(path, plan, &origin, &Unencrypted).map_err(Diagnostic::from)?)
     }

@@ -7,6 +7,7 @@ mod diagnostics;
 mod progress;
 mod prompt;
 mod sink;
+mod table;
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;

@@ -15,6 +15,7 @@ use terrane_value::{Value, json};
 use crate::adoption::accounts;
 use crate::adoption::claim::Strictness;
 use crate::adoption::find::{Arguments, Finding, Found};
+use crate::adoption::other_owners::OtherOwners;
 use crate::objects::{mark_at, marked_at};
 
 #[derive(Clone)]
@@ -101,6 +102,9 @@ async fn contradiction(
         Verdict::Foreign(_) => return Ok(Some("lies in another account".to_owned())),
         Verdict::Failed(errors) => return Err(errors.into()),
         Verdict::Ours | Verdict::Unchecked => {}
+    }
+    if let Some(owner) = OtherOwners::holding(client, &found.object).await.surely()?.first() {
+        return Ok(Some(format!("is managed by {owner}")));
     }
     let (facts, value) = (client.walk.run.naming_rules.facts(client.type_name()), &found.object.value);
     let asked_at = Timestamp::from_second(request.time).unwrap_or_default();

@@ -54,7 +54,7 @@ pub async fn account(creates: &InterruptedCreates, walk: &Arc<Walk>, plan: &mut 
     diagnostics.extend((!lines.is_empty()).then(|| {
         Diagnostic::warning("an earlier run was interrupted while it was creating objects")
             .detail(lines.join("\n"))
-            .help("import or delete any object that was made and is not adopted")
+            .help("import or delete any object that was made and has no owner")
     }));
     diagnostics
 }

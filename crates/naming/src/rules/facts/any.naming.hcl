@@ -11,3 +11,8 @@ rule {
     "creation_date", "creation_time", "creation_timestamp", "date_created", "time_created",
   ]
 }
+
+rule {
+  types      = ["archive_file", "local_*file", "null_resource", "random_*", "template_dir", "terraform_data", "time_*", "tls_*"]
+  has_object = false
+}

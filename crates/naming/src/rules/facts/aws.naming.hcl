@@ -26,6 +26,15 @@ rule {
   unique = null
 }
 
+rule {
+  types = [
+    "aws_cloudwatch_event_target", "aws_lakeformation_resource", "aws_notifications_channel_association",
+    "aws_sns_topic_data_protection_policy", "aws_sns_topic_policy",
+  ]
+  # Their `arn` is an argument, which a state read without its schema does not show.
+  unique = null
+}
+
 # A record's name is spelled as it was configured.
 rule {
   types   = ["aws_route53_record"]

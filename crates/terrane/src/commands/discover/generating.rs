@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use terrane_discover::generate::{Generated, file_text};
 use terrane_discover::{Found, Site};
+use terrane_render::counted;
 use terrane_state::State;
 use terrane_syntax::{Diagnostic, Diagnostics};
 
@@ -18,15 +19,13 @@ pub struct Destination(PathBuf);
 
 impl Destination {
     pub fn new(path: &Path) -> Result<Self, Diagnostics> {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir());
-        let error = match folder {
-            Some(folder) => Diagnostic::error(format!("there is no folder {}", folder.display())).help("make it first"),
-            None if path.symlink_metadata().is_ok() => Diagnostic::error(format!("{} exists already", path.display()))
-                .detail("-generate-config-out never overwrites a file.")
-                .help("name a new file, or move this one away"),
-            None => return Ok(Self(path.to_owned())),
-        };
-        Err(error.into())
+        require_folder_of(path)?;
+        if path.symlink_metadata().is_ok() {
+            let error = Diagnostic::error(format!("{} exists already", path.display()))
+                .detail("-generate-config-out never overwrites a file.");
+            return Err(error.help("name a new file, or move this one away").into());
+        }
+        Ok(Self(path.to_owned()))
     }
 
     /// Gives the summary. Without resources no file is made.
@@ -46,7 +45,7 @@ impl Destination {
         let next = if unclean + unfilled > 0 { " Each has a TODO comment." } else { "" };
         Ok(format!(
             "Generated {} in {name}: {unclean} with no clean configuration, {unfilled} with values to fill in.{next}",
-            count(resources.len(), "resource")
+            counted(resources.len(), "resource")
         ))
     }
 }
@@ -87,6 +86,12 @@ pub async fn generate_missing(
     Ok(())
 }
 
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+/// To be known before the work, and not after it.
+pub fn require_folder_of(path: &Path) -> Result<(), Diagnostic> {
+    match path.parent().filter(|folder| !folder.as_os_str().is_empty() && !folder.is_dir()) {
+        Some(folder) => {
+            Err(Diagnostic::error(format!("there is no folder {}", folder.display())).help("make it first"))
+        }
+        None => Ok(()),
+    }
 }

@@ -1,5 +1,6 @@
 //! `terrane discover`, and what it shares with `query` and `plan -generate-config-out`.
 
+mod coverage;
 mod generating;
 
 use std::path::PathBuf;
@@ -8,24 +9,40 @@ use std::time::Duration;
 
 use serde_json::json;
 use terrane_backend::parse_duration;
-use terrane_discover::inventory::{self, Inventory, Options, Types};
+use terrane_discover::coverage::Gap;
+use terrane_discover::inventory::{self, Condition, Inventory, Options, Types};
 use terrane_discover::{Found, Site};
+use terrane_render::counted;
 use terrane_state::State;
-use terrane_syntax::Diagnostics;
+use terrane_syntax::{Diagnostic, Diagnostics};
 use terrane_value::{Value, json::Plain};
 
 use crate::backend::{self, Selected, StateFileArguments};
 use crate::context::{Context, Outcome};
+use crate::estate::{EstateArguments, EstateFile};
 use crate::session::{Loading, ParallelismArguments, Session, VariableArguments, Variables};
 use crate::ui::{InputArguments, Ui};
 
+use coverage::Report;
 pub use generating::{Destination, generate_for_found, generate_missing};
+
+/// The status under `-detailed-exitcode` if anything is unmanaged.
+const HAS_UNMANAGED: u8 = 2;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// List only this type. May be repeated, and may hold * and ?
     #[arg(long = "type", value_name = "TYPE")]
     types: Vec<String>,
+    /// Keep to the objects for which this holds, such as 'self.tags.Team == "shop"'
+    #[arg(long = "where", value_name = "EXPRESSION")]
+    condition: Option<String>,
+    /// Exit with 2 if anything is unmanaged, and else with 1 if a listing failed
+    #[arg(long)]
+    detailed_exitcode: bool,
+    /// Write the coverage to this .json or .html file; may be repeated
+    #[arg(long, value_name = "FILE", value_parser = Report::parse)]
+    report: Vec<Report>,
     /// Also list what the cloud made itself, such as default security groups
     #[arg(long)]
     include_built_in: bool,
@@ -50,6 +67,8 @@ pub struct CommonArguments {
     input: InputArguments,
     #[command(flatten)]
     parallelism: ParallelismArguments,
+    #[command(flatten)]
+    estate: EstateArguments,
 }
 
 impl CommonArguments {
@@ -63,6 +82,7 @@ impl CommonArguments {
         let session = Session::open(context, variables, loading, &backend::workspace(context)?, self.parallelism)?;
         let root = &session.config.root().module;
         let backend = Selected::current(context, Some(root), &StateFileArguments::default()).await?;
+        session.join_estate(&self.estate, &backend)?;
         let state = backend.read(context).await?.unwrap_or_default();
         Ok((session, state))
     }
@@ -86,6 +106,7 @@ pub async fn visiting<T>(
         engine: &session.engine,
         inspector: &inspector,
         rules: &session.naming_rules,
+        estate: &session.estate,
         parallelism,
     };
     let mut diagnostics = Diagnostics::new();
@@ -98,7 +119,11 @@ pub async fn visiting<T>(
 }
 
 pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
-    let Arguments { types, include_built_in, list_timeout, common } = arguments;
+    let Arguments { types, condition, detailed_exitcode, report, include_built_in, list_timeout, common } = arguments;
+    let condition = condition.as_deref().map(Condition::parse).transpose()?;
+    report.iter().try_for_each(|report| generating::require_folder_of(report.path()))?;
+    let estate = common.estate.path(context)?.map(|path| EstateFile::read(&path)).transpose()?;
+    let ignores = estate.unwrap_or_default().ignores;
     let (ui, types, destination) = (&context.ui, Types::new(&types)?, common.destination()?);
     let (session, state) = common.open(context, &Loading::default()).await?;
     let discover = async |site: &Site<'_>| {
@@ -112,8 +137,9 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
                 ui.note(message);
             }
         };
-        let options = Options { types, built_in: include_built_in, patience: list_timeout, progress };
-        let Inventory { found, built_in, warnings } = inventory::take(site, &options).await?;
+        let options =
+            Options { types, condition, ignores, built_in: include_built_in, patience: list_timeout, progress };
+        let Inventory { found, built_in, coverage, warnings } = inventory::take(site, &options).await?;
         bar.finish_and_clear();
         ui.diagnostics(warnings);
         if common.json {
@@ -121,11 +147,22 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
         } else {
             print_table(ui, &found, built_in);
         }
+        report.iter().try_for_each(|report| report.write(&coverage))?;
         if let Some(destination) = &destination {
             let summary = destination.write(&generate_for_found(ui, site, &found).await?)?;
             if common.json { ui.note(summary) } else { ui.line(summary) }
         }
-        Ok(ExitCode::SUCCESS)
+        if !common.json {
+            coverage::print(ui, &coverage);
+        }
+        match (detailed_exitcode, found.is_empty()) {
+            (true, false) => Ok(HAS_UNMANAGED.into()),
+            (true, true) if coverage.gaps.values().any(|gap| matches!(gap, Gap::Failed(_))) => {
+                let error = Diagnostic::error("a listing failed, so something may be unmanaged");
+                Err(error.help("allow the provider to list those types, or leave them out with -type").into())
+            }
+            _ => Ok(ExitCode::SUCCESS),
+        }
     };
     visiting(ui, (&session, &state), common.parallelism(), discover).await
 }
@@ -144,37 +181,17 @@ fn to_json(found: &Found) -> serde_json::Value {
 }
 
 fn print_table(ui: &Ui, found: &[Found], built_in: usize) {
+    // Two providers may each find an object of one id.
+    let has_several = found.iter().any(|one| one.connection.address != found[0].connection.address);
     let row = |found: &Found| {
-        let identity = found.import_id.clone().unwrap_or_else(|| identity_text(&found.listed.identity));
-        [found.type_name.clone(), found.listed.display_name.clone(), identity]
+        let through = if has_several { format!(" ({})", found.connection.local) } else { String::new() };
+        [found.type_name.clone(), found.listed.display_name.clone(), found.id() + &through]
     };
-    if !found.is_empty() {
-        print_rows(
-            ui,
-            [["TYPE", "NAME", "IDENTITY"].map(str::to_owned)].into_iter().chain(found.iter().map(row)).collect(),
-        );
-    }
-    ui.line(format!("Found {} that no address owns.", generating::count(found.len(), "object")));
+    ui.table(["TYPE", "NAME", "ID"], found.iter().map(row));
+    ui.line(format!("Found {} that no address owns.", counted(found.len(), "object")));
     if built_in > 0 {
         ui.line(format!("Left out: {built_in} that the cloud made itself. -include-built-in shows them."));
     }
-}
-
-/// Aligned columns, and an empty line.
-pub fn print_rows(ui: &Ui, rows: Vec<[String; 3]>) {
-    // One long cell is not to push all the others aside.
-    const WIDEST: usize = 120;
-    // Whoever can name an object must not get to send commands to the terminal.
-    let printable = |cell: String| cell.replace(char::is_control, "\u{fffd}");
-    let rows: Vec<_> = rows.into_iter().map(|row| row.map(printable)).collect();
-    let width = |column: usize| {
-        rows.iter().map(|row| row[column].chars().count()).filter(|width| *width <= WIDEST).max().unwrap_or(0)
-    };
-    let (first, second) = (width(0), width(1));
-    ui.write(|out| {
-        rows.iter().try_for_each(|[a, b, c]| writeln!(out, "{a:first$}   {b:second$}   {c}"))?;
-        writeln!(out)
-    });
 }
 
 pub fn identity_text(identity: &Value) -> String {

@@ -1,0 +1,145 @@
+//! Listing the objects of one provider configuration, parents before their children.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use futures::{StreamExt, stream};
+use indexmap::IndexSet;
+use terrane_naming::Rules;
+use terrane_provider::{ListRequest, Listed, ProviderSchema, Reports};
+use terrane_syntax::{Diagnostic, Diagnostics};
+use terrane_value::Value;
+
+use super::managed::Objects;
+use super::schedule::{self, Needs};
+use super::{Options, parents, plural};
+use crate::coverage::{Coverage, Gap};
+use crate::{Connection, Found};
+
+pub(super) struct Lister<'a> {
+    pub connection: &'a Connection,
+    pub options: &'a Options<'a>,
+    pub rules: &'a Rules,
+    pub parallelism: usize,
+}
+
+impl Lister<'_> {
+    pub async fn list_all(
+        &self,
+        wanted: &BTreeSet<&str>,
+        mut parents: Objects,
+        coverage: &mut Coverage,
+        warnings: &mut Diagnostics,
+    ) -> Vec<Found> {
+        let schema = self.connection.reader.schema();
+        let (mut found, mut gaps) = (Vec::new(), BTreeMap::new());
+        let mut failures = BTreeMap::<_, Vec<_>>::new();
+        for stage in schedule::stages(schema, wanted, self.rules) {
+            let mut calls = Vec::new();
+            for (type_name, needs) in stage {
+                let Some(list) = schedule::list_block(schema, type_name) else { continue };
+                // Many data sources are for looking within one object, and nobody misses them who did not ask.
+                let is_expected = schema.list_resources.contains(type_name) || !self.options.types.is_all();
+                let configs: IndexSet<_> = match needs {
+                    Needs::Nothing => [list.empty_value()].into(),
+                    Needs::Parent(parent) => {
+                        if schedule::list_block(schema, parent).is_none() {
+                            warnings.extend(is_expected.then(|| only_below_managed(type_name, parent)));
+                            gaps.insert(type_name, Gap::Needs(format!("a listing of {parent}")));
+                        } else if let Some(gap) = gaps.get(parent).cloned() {
+                            gaps.insert(type_name, gap);
+                        }
+                        parents
+                            .get(parent)
+                            .into_iter()
+                            .flatten()
+                            .filter_map(|object| parents::list_config(list, parent, object))
+                            .collect()
+                    }
+                    Needs::Arguments(names) => {
+                        warnings.extend(is_expected.then(|| needs_arguments(schema, type_name, &names)));
+                        gaps.insert(type_name, Gap::Needs(format!("`{}`", names.join("`, `"))));
+                        continue;
+                    }
+                };
+                calls.extend(configs.into_iter().map(|config| self.list(type_name, config)));
+            }
+            let mut answers = stream::iter(calls).buffer_unordered(self.parallelism);
+            while let Some((type_name, objects, failure)) = answers.next().await {
+                parents
+                    .entry(type_name.to_owned())
+                    .or_default()
+                    .extend(objects.iter().filter_map(|(listed, _)| listed.resource.clone()));
+                let objects = objects.into_iter().filter(|_| wanted.contains(type_name));
+                found.extend(objects.map(|(listed, import_id)| Found {
+                    type_name: type_name.to_owned(),
+                    connection: self.connection.clone(),
+                    listed,
+                    import_id,
+                }));
+                if let Some(failure) = failure {
+                    gaps.insert(type_name, Gap::Failed(failure.clone()));
+                    failures.entry(type_name).or_default().push(failure);
+                }
+            }
+        }
+        gaps.into_iter().filter(|(name, _)| wanted.contains(name)).for_each(|(name, gap)| coverage.add_gap(name, gap));
+        warnings.extend(failures.into_iter().map(|(type_name, failures)| {
+            let times =
+                if failures.len() > 1 { format!(" for {} of its parents", failures.len()) } else { String::new() };
+            Diagnostic::warning(format!("could not list {type_name}{times}")).detail(failures[0].clone())
+        }));
+        found
+    }
+
+    /// The objects that came before a failure are kept. Those of a data source come with the ids to import them by.
+    async fn list<'t>(
+        &self,
+        type_name: &'t str,
+        config: Value,
+    ) -> (&'t str, Vec<(Listed, Option<String>)>, Option<String>) {
+        (self.options.progress)(type_name);
+        if !self.connection.reader.schema().list_resources.contains(type_name) {
+            let (objects, failure) = self.list_by_data(type_name, &config).await;
+            return (type_name, objects, failure);
+        }
+        let patience = self.options.patience;
+        let request = ListRequest { type_name, config: &config, include_resource: true, limit: None };
+        let mut objects = Vec::new();
+        let Ok(mut listing) = tokio::time::timeout(patience, self.connection.reader.list(request)).await else {
+            return (type_name, objects, Some(self.silence()));
+        };
+        let failure = loop {
+            match tokio::time::timeout(patience, listing.next()).await {
+                Ok(Some(Ok((listed, _)))) => objects.extend(listed.map(|listed| (listed, None))),
+                Ok(Some(Err(reports))) => break Some(said(&reports)),
+                Ok(None) => break None,
+                Err(_) => break Some(self.silence()),
+            }
+        };
+        (type_name, objects, failure)
+    }
+
+    pub fn silence(&self) -> String {
+        format!("The provider sent nothing for {} s. -list-timeout gives it longer.", self.options.patience.as_secs())
+    }
+}
+
+fn only_below_managed(type_name: &str, parent: &str) -> Diagnostic {
+    Diagnostic::warning(format!("{type_name} is listed only below the {parent} that are in the state"))
+        .detail(format!("The provider cannot list {parent}."))
+}
+
+fn needs_arguments(schema: &ProviderSchema, type_name: &str, names: &[&str]) -> Diagnostic {
+    let help = match plural::data_source(schema, type_name).filter(|_| !schema.list_resources.contains(type_name)) {
+        Some((source, _)) => {
+            format!("give the arguments to the data source {source}, and import its results with `for_each`")
+        }
+        None => "give the arguments in a `list` block, and run `terrane query`".to_owned(),
+    };
+    Diagnostic::warning(format!("{type_name} cannot be listed without `{}`", names.join("`, `"))).help(help)
+}
+
+pub(super) fn said(reports: &Reports) -> String {
+    let errors = reports.errors().map(|error| format!("{}\n{}", error.summary, error.detail).trim().to_owned());
+    errors.collect::<Vec<_>>().join("\n")
+}
