@@ -6,6 +6,7 @@
 
 mod key;
 mod module;
+mod pattern;
 mod provider;
 mod reference;
 mod resource;
@@ -17,6 +18,7 @@ mod text;
 
 pub use key::InstanceKey;
 pub use module::{ModuleInstance, ModulePath, ModuleStep, qualified};
+pub use pattern::{Pattern, Selector};
 pub use provider::{AbsProviderConfig, LocalProviderConfig, OPENTOFU_REGISTRY, ProviderSource, TERRAFORM_REGISTRY};
 pub use reference::{Reference, Subject};
 pub use resource::{AbsResource, AbsResourceInstance, ConfigResource, Resource, ResourceMode};

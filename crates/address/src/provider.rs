@@ -165,19 +165,30 @@ pub struct AbsProviderConfig {
     pub module: ModulePath,
     pub provider: ProviderSource,
     pub alias: Option<Name>,
+    /// Names one instance of a block that has `for_each`.
+    pub key: InstanceKey,
 }
 
 impl AbsProviderConfig {
     /// The root module's configuration without an alias, which exists even if no block declares it.
     pub fn default_for(provider: ProviderSource) -> Self {
-        Self { module: ModulePath::root(), provider, alias: None }
+        Self { module: ModulePath::root(), provider, alias: None, key: InstanceKey::None }
+    }
+
+    pub fn with_key(&self, key: InstanceKey) -> Self {
+        Self { key, ..self.clone() }
+    }
+
+    /// The block that this is an instance of.
+    pub fn without_key(&self) -> Self {
+        self.with_key(InstanceKey::None)
     }
 }
 
 impl fmt::Display for AbsProviderConfig {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{}{}provider[\"{}\"]", self.module, dot_unless(self.module.is_root()), self.provider)?;
-        self.alias.iter().try_for_each(|alias| write!(out, ".{alias}"))
+        self.alias.iter().try_for_each(|alias| write!(out, ".{alias}{}", self.key))
     }
 }
 
@@ -195,10 +206,8 @@ impl FromStr for AbsProviderConfig {
                 _ => return Err("expected provider[\"HOST/NAMESPACE/NAME\"]".into()),
             };
             let alias = reader.name();
-            if !reader.key().is_none() {
-                return Err("terrane does not support OpenTofu's provider `for_each`".into());
-            }
-            Ok(Self { module, provider, alias })
+            let key = if alias.is_some() { reader.key() } else { InstanceKey::None };
+            Ok(Self { module, provider, alias, key })
         })
     }
 }

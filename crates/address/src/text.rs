@@ -24,6 +24,8 @@ impl AddressError {
 pub(crate) enum Part {
     Name(Name),
     Key(InstanceKey),
+    /// What stands between brackets without quotes, and has a `*`.
+    KeyPattern(Name),
 }
 
 /// Takes the pieces of an address from the front of its parts. Errors are reasons, for the caller to place.
@@ -35,7 +37,16 @@ impl Reader {
         kind: &'static str,
         read: impl FnOnce(&mut Self) -> Result<T, String>,
     ) -> Result<T, AddressError> {
-        split(text).and_then(|parts| Self(parts).whole(read)).map_err(|reason| AddressError::new(text, kind, reason))
+        let parts = split(text, false);
+        parts.and_then(|parts| Self(parts).whole(read)).map_err(|reason| AddressError::new(text, kind, reason))
+    }
+
+    pub(crate) fn parse_with_wildcards<T>(
+        text: &str,
+        read: impl FnOnce(&mut Self) -> Result<T, String>,
+    ) -> Result<T, AddressError> {
+        let parts = split(text, true);
+        parts.and_then(|parts| Self(parts).whole(read)).map_err(|reason| AddressError::new(text, "pattern", reason))
     }
 
     pub(crate) fn whole<T>(mut self, read: impl FnOnce(&mut Self) -> Result<T, String>) -> Result<T, String> {
@@ -44,6 +55,7 @@ impl Reader {
             None => Ok(address),
             Some(Part::Name(name)) => Err(format!("it should end before `.{name}`")),
             Some(Part::Key(key)) => Err(format!("it should end before `{key}`")),
+            Some(Part::KeyPattern(pattern)) => Err(format!("it should end before `[{pattern}]`")),
         }
     }
 
@@ -54,7 +66,7 @@ impl Reader {
     fn peek_name(&self) -> Option<&Name> {
         match self.0.front()? {
             Part::Name(name) => Some(name),
-            Part::Key(_) => None,
+            Part::Key(_) | Part::KeyPattern(_) => None,
         }
     }
 
@@ -71,11 +83,17 @@ impl Reader {
         }
     }
 
+    /// The name of a module call, if one comes next.
+    pub(crate) fn call(&mut self) -> Result<Option<Name>, String> {
+        if self.0.pop_front_if(|part| matches!(part, Part::Name(name) if &**name == "module")).is_none() {
+            return Ok(None);
+        }
+        Ok(Some(self.name().ok_or("`module.` must be followed by the name of a module call")?))
+    }
+
     pub(crate) fn module_instance(&mut self) -> Result<ModuleInstance, String> {
         let mut steps = Vec::new();
-        while self.peek_name().is_some_and(|name| &**name == "module") {
-            self.0.pop_front();
-            let name = self.name().ok_or("`module.` must be followed by the name of a module call")?;
+        while let Some(name) = self.call()? {
             steps.push(ModuleStep { name, key: self.key() });
         }
         Ok(steps.into_iter().collect())
@@ -101,14 +119,15 @@ impl Reader {
     }
 }
 
-fn split(text: &str) -> Result<VecDeque<Part>, String> {
+fn split(text: &str, wildcards: bool) -> Result<VecDeque<Part>, String> {
     let mut parts = VecDeque::new();
     let mut rest = text.trim();
     while !rest.is_empty() {
         let (part, after) = match (rest.strip_prefix('['), rest.strip_prefix('.')) {
-            _ if parts.is_empty() => name(rest)?,
+            _ if parts.is_empty() => name(rest, wildcards)?,
+            (Some(inside), _) if wildcards && let Some(found) = key_pattern(inside) => found,
             (Some(inside), _) => key(inside.trim_start())?,
-            (_, Some(after)) => name(after.trim_start())?,
+            (_, Some(after)) => name(after.trim_start(), wildcards)?,
             _ => return Err(format!("expected `.` or `[` before `{rest}`")),
         };
         parts.push_back(part);
@@ -117,12 +136,20 @@ fn split(text: &str) -> Result<VecDeque<Part>, String> {
     Ok(parts)
 }
 
-fn name(text: &str) -> Result<(Part, &str), String> {
-    if !text.starts_with(|first| first == '_' || unicode_ident::is_xid_start(first)) {
+fn name(text: &str, wildcards: bool) -> Result<(Part, &str), String> {
+    let is_star = |character| wildcards && character == '*';
+    if !text.starts_with(|first| first == '_' || is_star(first) || unicode_ident::is_xid_start(first)) {
         return Err(if text.is_empty() { "a name is missing".into() } else { format!("expected a name at `{text}`") });
     }
-    let end = text.find(|next| next != '-' && !unicode_ident::is_xid_continue(next)).unwrap_or(text.len());
+    let end =
+        text.find(|next| next != '-' && !is_star(next) && !unicode_ident::is_xid_continue(next)).unwrap_or(text.len());
     Ok((Part::Name(text[..end].into()), &text[end..]))
+}
+
+fn key_pattern(text: &str) -> Option<(Part, &str)> {
+    let (pattern, rest) = text.split_once(']')?;
+    let is_pattern = pattern.contains('*') && !pattern.contains('"');
+    is_pattern.then(|| (Part::KeyPattern(normalize(pattern.trim()).as_ref().into()), rest))
 }
 
 fn key(text: &str) -> Result<(Part, &str), String> {

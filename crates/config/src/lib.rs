@@ -3,8 +3,10 @@
 //! Loading refuses all that can be refused without a provider's schema or a state, and goes on past errors. This crate
 //! must not know schemas, states or where modules are downloaded from, and evaluates only constants.
 
+mod call_lifecycle;
 mod declarations;
 mod decode;
+mod dialect;
 mod files;
 mod loading;
 mod module;
@@ -17,9 +19,10 @@ mod variables_file;
 mod version;
 
 pub use declarations::*;
+pub use dialect::Dialect;
 pub use loading::{
-    LoadOptions, MAX_MODULE_DEPTH, MAX_MODULES, ModuleRequest, ModuleResolver, ResolvedModule, VariableSource, load,
-    load_root_module,
+    LoadOptions, MAX_MODULE_DEPTH, MAX_MODULES, ModuleRequest, ModuleResolver, ResolvedModule, VariableSource,
+    evaluate_early, load, load_root_module,
 };
 pub use module::Module;
 pub use providers::ProviderRequirement;

@@ -22,6 +22,11 @@ pub struct Module {
     pub moved: Vec<Arc<Moved>>,
     pub removed: Vec<Arc<Removed>>,
     pub backend: Option<Backend>,
+    pub(crate) required_versions: Vec<VersionRequirement>,
+    /// From `compatible_with` in `language` blocks.
+    pub(crate) opentofu_versions: Vec<VersionRequirement>,
+    /// It has a `language` or an `encryption` block.
+    pub(crate) has_opentofu_settings: bool,
     /// The names of its files, as spans give them. Empty if the folder holds no configuration.
     pub files: Vec<String>,
     /// A file could not be read or parsed, so declarations may be missing.

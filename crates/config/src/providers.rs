@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use terrane_address::{AbsProviderConfig, ConfigResource, LocalProviderConfig, ModulePath, ProviderSource};
+use terrane_address::{
+    AbsProviderConfig, ConfigResource, InstanceKey, LocalProviderConfig, ModulePath, ProviderSource,
+};
 use terrane_syntax::Span;
 
-use crate::{Config, Module, ProviderConfig, VersionConstraints, VersionRequirement};
+use crate::{Config, Module, PassedProvider, ProviderConfig, VersionConstraints, VersionRequirement};
 
 /// What a module, or a whole tree, asks of one provider.
 #[derive(Clone, Debug)]
@@ -66,6 +68,13 @@ impl Module {
     }
 }
 
+impl crate::ModuleNode {
+    fn passed_provider(&self, source: &ProviderSource, alias: Option<&str>) -> Option<(usize, &PassedProvider)> {
+        let mut passed = self.call.iter().flat_map(|call| &call.providers).enumerate();
+        passed.find(|(_, passed)| self.module.means(&passed.in_child.address, source, alias))
+    }
+}
+
 impl Config {
     /// The providers that any module names or implies, the built-in one included.
     pub fn provider_requirements(&self) -> Requirements {
@@ -85,7 +94,8 @@ impl Config {
             Some(node) => node.module.provider_source(&local.name),
             None => ProviderSource::implied(&local.name),
         };
-        self.resolve_provider(&AbsProviderConfig { module: module.clone(), provider, alias: local.alias.clone() })
+        let (module, alias) = (module.clone(), local.alias.clone());
+        self.resolve_provider(&AbsProviderConfig { module, provider, alias, key: InstanceKey::None })
     }
 
     /// The configuration that serves a declared resource.
@@ -100,14 +110,39 @@ impl Config {
             return address.clone();
         };
         let (source, alias) = (&address.provider, address.alias.as_deref());
-        let mut passed = node.call.iter().flat_map(|call| &call.providers);
-        if let Some(passed) = passed.find(|passed| node.module.means(&passed.in_child.address, source, alias)) {
+        if let Some((_, passed)) = node.passed_provider(source, alias).filter(|_| address.key.is_none()) {
             self.provider_for(&parent, &passed.in_parent.address)
         } else if alias.is_some() || node.module.provider_block(source, alias).is_some() {
             address.clone()
         } else {
             self.resolve_provider(&AbsProviderConfig { module: parent, ..address.clone() })
         }
+    }
+
+    /// The called module, and the entry of its call's `providers`, that chooses an instance for a local name.
+    pub fn provider_key_for(&self, module: &ModulePath, local: &LocalProviderConfig) -> Option<(ModulePath, usize)> {
+        let mut node = self.module(module)?;
+        let (source, mut alias) = (node.module.provider_source(&local.name), local.alias.as_deref());
+        loop {
+            match node.passed_provider(&source, alias) {
+                Some((index, passed)) if passed.in_parent.key.is_some() => return Some((node.path.clone(), index)),
+                Some((_, passed)) => alias = passed.in_parent.address.alias.as_deref(),
+                None if alias.is_some() || node.module.provider_block(&source, None).is_some() => return None,
+                None => {}
+            }
+            node = self.module(&node.path.parent()?.0)?;
+        }
+    }
+
+    /// Whether the block of a resolved address has `for_each`.
+    pub fn provider_has_instances(&self, address: &AbsProviderConfig) -> bool {
+        address.alias.is_some() && self.provider_block(address).is_some_and(|block| block.for_each.is_some())
+    }
+
+    /// The provider of an object's block, if that is all there is to know. If not, the object may be known only to the
+    /// provider that made it: its block is gone, or the provider is or was one of several instances.
+    pub fn sole_provider(&self, block: &ConfigResource, made_by: &AbsProviderConfig) -> Option<AbsProviderConfig> {
+        self.resource_provider(block).filter(|provider| made_by.key.is_none() && !self.provider_has_instances(provider))
     }
 
     /// The block of a resolved address. The root module's default configuration may have none, and is then empty.

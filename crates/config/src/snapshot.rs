@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use terrane_address::ModulePath;
 use terrane_syntax::Diagnostics;
 
-use crate::Config;
+use crate::{Config, Dialect};
 
 /// The text of every file of a configuration, and where each module call led. It is stored in saved plans.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,6 +14,8 @@ pub struct Snapshot {
     pub(crate) folders: BTreeMap<PathBuf, Vec<StoredFile>>,
     pub(crate) import_files: Vec<StoredFile>,
     pub(crate) calls: BTreeMap<ModulePath, Destination>,
+    #[serde(default)]
+    pub(crate) dialect: Dialect,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

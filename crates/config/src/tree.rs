@@ -7,7 +7,7 @@ use terrane_address::{ConfigResource, ModulePath};
 use terrane_syntax::{Diagnostic, Diagnostics, Span};
 
 use crate::loading::Report;
-use crate::{Module, ModuleCall, ResourceConfig, Snapshot, VersionRequirement};
+use crate::{Dialect, Module, ModuleCall, ResourceConfig, Snapshot, VersionRequirement};
 
 /// A root module and every module that it calls.
 #[derive(Debug)]
@@ -34,6 +34,13 @@ pub struct ModuleNode {
     pub version: Option<Version>,
 }
 
+impl ModuleNode {
+    pub(crate) fn root(module: Arc<Module>) -> Self {
+        let (path, source) = (ModulePath::root(), String::new());
+        Self { path, module, dir: ".".into(), call: None, source, version_requirement: None, version: None }
+    }
+}
+
 impl Config {
     pub fn root(&self) -> &ModuleNode {
         &self.nodes[0]
@@ -51,8 +58,12 @@ impl Config {
 
     /// Whether the call of this module, or of one around it, has a `take_ownership`.
     pub fn call_may_take_ownership(&self, path: &ModulePath) -> bool {
-        let paths = std::iter::successors(Some(path.clone()), |path| Some(path.parent()?.0));
-        paths.filter_map(|path| self.module(&path)?.call.as_ref()).any(|call| call.take_ownership.is_some())
+        self.calls_around(path).any(|(_, call)| call.take_ownership.is_some())
+    }
+
+    /// As far as the root module's folder tells. A state may yet show that it is OpenTofu's.
+    pub fn dialect(&self) -> Dialect {
+        self.snapshot.dialect
     }
 
     /// Every module, each before those that it calls.

@@ -8,6 +8,9 @@ use semver::{BuildMetadata, Prerelease, Version};
 /// The version of Terraform whose language is implemented, which `required_version` is checked against.
 pub const LANGUAGE_VERSION: Version = Version::new(1, 15, 5);
 
+/// The versions of OpenTofu whose language is implemented. A constraint on OpenTofu must allow one of them.
+pub(crate) const OPENTOFU_VERSIONS: [Version; 2] = [Version::new(1, 11, 5), Version::new(1, 12, 6)];
+
 /// Constraints that must all hold. The default is none. Displays in the lock file's normal form.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct VersionConstraints(Vec<Constraint>);

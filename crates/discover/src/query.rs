@@ -146,7 +146,7 @@ impl<'a> Query<'a> {
         let answers: Vec<_> = futures::stream::iter(calls).buffered(self.site.parallelism).collect().await;
         let (results, warnings): (Vec<_>, Vec<_>) = answers.into_iter().collect::<Result<_, _>>()?;
         let value = match block.repetition {
-            Repetition::Single => results[0].value(),
+            Repetition::Single | Repetition::Enabled(_) => results[0].value(),
             Repetition::Count(_) => Value::tuple(results.iter().map(Results::value)),
             Repetition::ForEach(_) => Value::object(results.iter().filter_map(|one| match &one.key {
                 InstanceKey::String(key) => Some((key.clone(), one.value())),
@@ -189,7 +189,8 @@ fn instances(repetition: &Repetition, scope: &Scope) -> Result<Vec<(InstanceKey,
         (InstanceKey::String(key.clone()), scope.with("each", each))
     };
     match repetition {
-        Repetition::Single => Ok(vec![(InstanceKey::None, scope.clone())]),
+        // A `list` block has no `lifecycle`.
+        Repetition::Single | Repetition::Enabled(_) => Ok(vec![(InstanceKey::None, scope.clone())]),
         Repetition::Count(expr) => {
             let kind = format!("a whole number from 0 to {MAX_LIST_INSTANCES}");
             let count = setting(expr, scope, &Type::Number, &kind, |value| {

@@ -38,12 +38,12 @@ pub struct UndeclaredImport {
 
 impl Inspector {
     pub(crate) async fn new(run: &Arc<Run>, state: &State) -> Self {
+        run.learn_dialect(state);
         let graph = Arc::new(graph::compile(run, Key::all(&run.config).chain(Key::root_providers(&run.config))).await);
-        let phase = Arc::new(PriorStatePhase::of_state(&run.config, state, true));
+        let phase = Arc::new(PriorStatePhase::of_state(run, state, true));
         let settings = Settings { mode: Mode::Apply, timestamp: None, conditions: Conditions::Skipped };
         let reading = Walk::new(run, &graph, &Pool::reading(run), phase.clone(), settings);
-        let recalling =
-            reading.beside(Arc::new(PriorStatePhase::of_state(&run.config, state, false)), Conditions::Skipped);
+        let recalling = reading.beside(Arc::new(PriorStatePhase::of_state(run, state, false)), Conditions::Skipped);
         Self { reading, recalling, phase }
     }
 

@@ -80,7 +80,7 @@ impl Explaining {
         let config = &instance.decode(&instance.scope().await?)?;
         if node.address.resource.mode == ResourceMode::Managed {
             let provider = &walk.run.installed(&node.provider.provider).await?.schema;
-            let settings = &walk.settings_of(&node.provider).await?;
+            let settings = &walk.settings_of(&instance.provider().await?).await?;
             let (type_name, ignore) = (&*node.address.resource.type_name, Ignore::Paths(&[]));
             let subject = Subject { type_name, provider, settings, config, planned: config, ignore, meta: None };
             let explanation = walk.run.naming_rules.explain(&subject)?;

@@ -58,6 +58,7 @@ async fn validate_instance(instance: Instance) -> Outcome<Value> {
     let decode = |body| Ok(terrane_provider::decode(body, provisioner::connection_schema(), &with_self).map(drop)?);
     outcomes.extend(connections.map(decode));
     outcomes.push(block.walk.provider_meta(&node.address, &node.provider).await.map(drop));
+    outcomes.push(instance.provider_key().await.map(drop));
     outcomes.push(adoption::validate_take_ownership(&instance).await);
     let arguments = async {
         let arguments = terrane_provider::decode(&config.body, &node.schema.block, &scope)?;

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Instant;
 
 use futures::FutureExt;
-use terrane_address::{AbsResourceInstance, ProviderSource};
-use terrane_config::Removals;
+use terrane_address::{AbsResourceInstance, ConfigResource, ProviderSource};
+use terrane_config::{Dialect, Removals};
 use terrane_plan::{Event, ShownId, Step};
 use terrane_provider::{ProviderFactory, ProviderSchema};
-use terrane_state::DeposedKey;
+use terrane_state::{DeposedKey, State};
 use terrane_syntax::Diagnostic;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
@@ -22,6 +22,7 @@ use crate::cell::Cells;
 pub struct Run {
     inputs: Inputs,
     pub removals: Removals,
+    has_opentofu_state: AtomicBool,
     installed: Cells<ProviderSource, Installed>,
     permits: Semaphore,
     pub work: Work,
@@ -54,7 +55,22 @@ impl Run {
     pub fn new(mut inputs: Inputs) -> Self {
         inputs.parallelism = inputs.parallelism.clamp(1, Semaphore::MAX_PERMITS);
         let (permits, removals) = (Semaphore::new(inputs.parallelism), Removals::new(&inputs.config));
-        Self { permits, removals, installed: Cells::default(), work: Work::default(), inputs }
+        let (has_opentofu_state, installed, work) = Default::default();
+        Self { permits, removals, has_opentofu_state, installed, work, inputs }
+    }
+
+    /// Takes note of the state that the run works on, which may show that the root is OpenTofu's.
+    pub fn learn_dialect(&self, state: &State) {
+        self.has_opentofu_state.fetch_or(state.is_opentofus(), Ordering::Relaxed);
+    }
+
+    pub fn dialect(&self) -> Dialect {
+        self.config.dialect().or_opentofu(self.has_opentofu_state.load(Ordering::Relaxed))
+    }
+
+    /// Whether a `removed` block has the objects of a resource forgotten rather than destroyed.
+    pub fn forgets(&self, block: &ConfigResource) -> bool {
+        self.removals.covering(block).is_some_and(|removed| !removed.destroys(self.dialect()))
     }
 
     pub async fn installed(&self, source: &ProviderSource) -> Outcome<Installed> {

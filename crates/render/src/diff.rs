@@ -63,9 +63,15 @@ pub(crate) struct Remarked {
 
 impl Diff {
     /// Compares two objects of a resource type. A null is no object.
-    pub(crate) fn of_objects(schema: &Block, before: &Value, after: &Value, replace_paths: &[Path]) -> Self {
+    pub(crate) fn of_objects(
+        schema: &Block,
+        before: &Value,
+        after: &Value,
+        replace_paths: &[Path],
+        shows_sensitive: bool,
+    ) -> Self {
         let paths = replace_paths.iter().map(|path| &**path).collect();
-        let mut pair = Pair { replace_paths: paths, ..Pair::new(before, after).without_nulls() };
+        let mut pair = Pair { replace_paths: paths, shows_sensitive, ..Pair::new(before, after).without_nulls() };
         let diff = blocks::body(schema, &pair);
         if diff.is_changed() || before == after {
             return diff;
@@ -99,6 +105,8 @@ struct Pair<'a> {
     replace_paths: Vec<&'a [Step]>,
     /// Tells an empty string from a null. Older providers swap the two freely, so as a rule that is only noise.
     exact: bool,
+    /// Shows even the attributes that their schema calls sensitive.
+    shows_sensitive: bool,
 }
 
 impl<'a> Pair<'a> {
@@ -124,13 +132,13 @@ impl<'a> Pair<'a> {
 
     /// Other values in the same place, which do not themselves account for a replacement.
     fn with(&self, before: Option<&'a Value>, after: Option<&'a Value>) -> Self {
-        Self { before, after, replace_paths: Vec::new(), exact: self.exact }
+        Self { before, after, replace_paths: Vec::new(), ..*self }
     }
 
     fn part(&self, before: Option<&'a Value>, after: Option<&'a Value>, leads_here: impl Fn(&Step) -> bool) -> Self {
         let onward = self.replace_paths.iter().filter_map(|path| path.split_first());
         let replace_paths = onward.filter(|(step, _)| leads_here(step)).map(|(_, rest)| rest).collect();
-        Self { before, after, replace_paths, exact: self.exact }
+        Self { before, after, replace_paths, ..*self }
     }
 
     fn entry(&self, name: &str) -> Self {

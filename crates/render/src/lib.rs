@@ -1,7 +1,8 @@
 //! Plans, states, schemas and the events of a run, as text for people and as JSON for programs.
 //!
 //! Values go in and bytes come out, one object at a time. This crate must not know the terminal, the environment or the
-//! clock, and decides nothing about a plan. What is marked sensitive never reaches the text for people.
+//! clock, and decides nothing about a plan. What is marked sensitive reaches the text for people only
+//! if they ask for it.
 
 mod diff;
 pub mod json;

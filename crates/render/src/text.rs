@@ -22,7 +22,13 @@ pub struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     pub fn new(out: &'a mut dyn Write, colour: bool) -> Self {
-        Self { out, page: Page { text: String::new(), colour } }
+        Self { out, page: Page { text: String::new(), colour, shows_sensitive: false } }
+    }
+
+    /// For `-show-sensitive`.
+    pub fn showing_sensitive(mut self, shows_sensitive: bool) -> Self {
+        self.page.shows_sensitive = shows_sensitive;
+        self
     }
 
     /// Passes on what is on the page.

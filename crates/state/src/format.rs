@@ -73,6 +73,7 @@ struct ResourceEntry<D> {
     #[serde(rename = "type")]
     type_name: String,
     name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
     provider: Option<String>,
     instances: Option<Vec<ObjectEntry<D>>>,
 }
@@ -148,19 +149,23 @@ impl ResourceEntry<RawJson> {
         }
         let resource = resource.absolute(&module);
         let objects = self.instances.unwrap_or_default();
-        if objects.iter().any(|object| object.provider.is_some()) {
-            return Err(FormatError::Unsupported("OpenTofu's `for_each` on providers"));
-        }
-        let provider: AbsProviderConfig = match self.provider.as_deref().map(str::parse) {
-            Some(Ok(provider)) => provider,
-            _ => return Err(damaged("no valid provider address; those of Terraform 0.12 need an apply with 0.13")),
+        let mut parse_provider = |text: &str| {
+            let invalid = |_| damaged("no valid provider address; those of Terraform 0.12 need an apply with 0.13");
+            let provider: AbsProviderConfig = text.parse().map_err(invalid)?;
+            state.spellings.insert(provider.provider.clone());
+            Ok::<_, FormatError>(provider)
         };
+        let shared = self.provider.as_deref().filter(|text| !text.is_empty()).map(&mut parse_provider).transpose()?;
+        let providers = objects.iter().map(|object| match (&object.provider, &shared) {
+            (None, Some(shared)) => Ok(shared.clone()),
+            (own, _) => parse_provider(own.as_deref().unwrap_or_default()),
+        });
+        let providers = providers.collect::<Result<Vec<_>, _>>()?;
         if state.instances_of(&resource).next().is_some() {
             return Err(FormatError::Duplicate(resource.to_string()));
         }
-        state.spellings.insert(provider.provider.clone());
 
-        for mut entry in objects {
+        for (mut entry, provider) in objects.into_iter().zip(providers) {
             let address = resource.instance(entry.key().ok_or_else(|| damaged("an invalid index_key"))?);
             let dependencies = match &entry.dependencies {
                 None => Arc::default(),
@@ -172,7 +177,7 @@ impl ResourceEntry<RawJson> {
             };
             let deposed = entry.deposed.take().filter(|key| !key.as_str().is_empty());
             let object = Arc::new(entry.into_object(dependencies).map_err(damaged)?);
-            let instance = state.instances.entry(address.clone()).or_insert_with(|| Instance::empty(provider.clone()));
+            let instance = state.instances.entry(address.clone()).or_insert_with(|| Instance::empty(provider));
             if instance.put(deposed, object).is_some() {
                 return Err(FormatError::Duplicate(address.to_string()));
             }
@@ -215,15 +220,17 @@ impl<D> ResourceEntry<D> {
 
 fn resource_entry<'a>(siblings: &[(&'a AbsResourceInstance, &'a Instance)]) -> ResourceEntry<Dependencies<'a>> {
     let (first, instance) = siblings[0];
+    let is_shared = instance.provider.key.is_none() && siblings.iter().all(|(_, it)| it.provider == instance.provider);
     let objects = siblings.iter().flat_map(|&(address, instance)| {
-        instance.objects().map(move |(deposed, object)| ObjectEntry::new(&address.key, deposed, object))
+        let own = move || (!is_shared).then(|| instance.provider.to_string());
+        instance.objects().map(move |(key, object)| ObjectEntry::new(&address.key, key, object).with_provider(own()))
     });
     ResourceEntry {
         module: first.module.to_string(),
         mode: first.resource.mode.as_str().to_owned(),
         type_name: first.resource.type_name.to_string(),
         name: first.resource.name.to_string(),
-        provider: Some(instance.provider.to_string()),
+        provider: is_shared.then(|| instance.provider.to_string()),
         instances: Some(objects.collect()),
     }
 }

@@ -23,7 +23,7 @@ pub struct State {
 /// The objects of one address. A state never holds an instance without any.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Instance {
-    /// The same for all instances of a resource.
+    /// The same for all instances of a resource, unless it is or was an instance of a block with `for_each`.
     pub provider: AbsProviderConfig,
     pub current: Option<Arc<StoredObject>>,
     pub deposed: BTreeMap<DeposedKey, Arc<StoredObject>>,
@@ -97,6 +97,11 @@ impl State {
         self.instances.values().map(|instance| instance.provider.provider.clone()).collect()
     }
 
+    /// Whether it names providers as only OpenTofu does.
+    pub fn is_opentofus(&self) -> bool {
+        self.spellings.iter().any(|provider| provider.host() == terrane_address::OPENTOFU_REGISTRY)
+    }
+
     /// Whether there are neither objects nor outputs.
     pub fn is_empty(&self) -> bool {
         self.instances.is_empty() && self.outputs.is_empty()
@@ -122,8 +127,9 @@ impl State {
         }
     }
 
-    /// The instance at an address, made if need be, with its whole resource given to `provider`. The caller puts an
-    /// object in it.
+    /// The instance at an address, made if need be, with its whole resource given to `provider`. Only the state tells
+    /// through which instance of a provider an object was made, so a key is neither given to siblings nor taken from them.
+    /// The caller puts an object in it.
     pub(crate) fn entry(&mut self, address: AbsResourceInstance, mut provider: AbsProviderConfig) -> &mut Instance {
         let first = AbsResourceInstance { key: InstanceKey::None, ..address.clone() };
         let mut siblings =
@@ -134,10 +140,13 @@ impl State {
                 if let Some(spelling) = self.spellings.get(&provider.provider) {
                     provider.provider = spelling.clone();
                 }
-                siblings.for_each(|(_, sibling)| sibling.provider = provider.clone());
+                let unkeyed = siblings.take_while(|(_, it)| provider.key.is_none() && it.provider.key.is_none());
+                unkeyed.for_each(|(_, sibling)| sibling.provider = provider.clone());
             }
         }
-        self.instances.entry(address).or_insert_with(|| Instance::empty(provider))
+        let instance = self.instances.entry(address).or_insert_with(|| Instance::empty(provider.clone()));
+        instance.provider = provider;
+        instance
     }
 }
 

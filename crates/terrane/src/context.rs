@@ -8,6 +8,7 @@ use terrane_install::{CliConfig, Environment, Project};
 use terrane_syntax::{Diagnostic, Diagnostics};
 use tokio_util::sync::CancellationToken;
 
+use crate::session::VariableArguments;
 use crate::ui::Ui;
 
 /// How a command ended. Diagnostics are printed for it, and mean exit status 1.
@@ -26,6 +27,8 @@ pub struct Context {
     /// `.terraform`, or `TF_DATA_DIR`: absolute, or relative to `folder`.
     pub data_dir: PathBuf,
     pub environment: Arc<Environment>,
+    /// For the settings of a backend, which any command may have to work out.
+    pub variable_flags: VariableArguments,
     cli_config: Arc<OnceLock<Result<CliConfig, Diagnostics>>>,
 }
 
@@ -43,6 +46,7 @@ impl Context {
             data_dir: setting("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into()).into(),
             environment: Arc::new(Environment::from_process(&original_folder)),
             original_folder,
+            variable_flags: VariableArguments::default(),
             cli_config: Arc::default(),
         })
     }

@@ -49,7 +49,8 @@ fn main() -> ExitCode {
 
 fn execute(invocation: Invocation, ui: &Ui, stop: &CancellationToken) -> Outcome {
     logging::start()?;
-    let context = Context::enter(invocation.chdir.as_deref(), ui.clone(), stop.clone())?;
+    let mut context = Context::enter(invocation.chdir.as_deref(), ui.clone(), stop.clone())?;
+    context.variable_flags = invocation.variables;
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(WORKERS)
         .thread_stack_size(STACK_BYTES)

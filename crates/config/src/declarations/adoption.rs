@@ -3,7 +3,7 @@
 use terrane_address::{ConfigResource, ModulePath, Name, Resource, Target};
 use terrane_syntax::{Body, Expr, Span};
 
-use crate::{ProviderReference, Provisioner};
+use crate::{Dialect, ProviderReference, Provisioner};
 
 #[derive(Clone, Debug)]
 pub struct Import {
@@ -72,12 +72,18 @@ pub struct Moved {
 pub struct Removed {
     /// Relative to the module that holds the block.
     pub from: RemovedTarget,
-    /// False if the objects are to be forgotten rather than deleted.
-    pub destroy: bool,
+    pub(crate) destroy: Option<bool>,
     /// All run at destroy time.
     pub provisioners: Vec<Provisioner>,
     pub connection: Option<Body>,
     pub span: Span,
+}
+
+impl Removed {
+    /// False if the objects are to be forgotten. Where the block does not say, Terraform destroys and OpenTofu forgets.
+    pub fn destroys(&self, dialect: Dialect) -> bool {
+        self.destroy.unwrap_or_else(|| dialect.at(&self.span) == Dialect::Terraform)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

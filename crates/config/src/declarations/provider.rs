@@ -1,13 +1,15 @@
 //! Provider blocks, and what `terraform` blocks hold.
 
 use terrane_address::{LocalProviderConfig, Name, ProviderSource};
-use terrane_syntax::{Body, Span};
+use terrane_syntax::{Body, Expr, Span};
 
 use crate::VersionRequirement;
 
 #[derive(Clone, Debug)]
 pub struct ProviderConfig {
     pub address: LocalProviderConfig,
+    /// Only a block with an alias has it.
+    pub for_each: Option<Expr>,
     /// The deprecated `version` argument.
     pub version: Option<VersionRequirement>,
     /// All that is the provider's to read.
@@ -19,6 +21,8 @@ pub struct ProviderConfig {
 #[derive(Clone, Debug)]
 pub struct ProviderReference {
     pub address: LocalProviderConfig,
+    /// Chooses an instance of a block that has `for_each`.
+    pub key: Option<Expr>,
     /// False if it is implied by a resource's type. The span is then the resource's.
     pub explicit: bool,
     pub span: Span,

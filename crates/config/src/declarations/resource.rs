@@ -42,21 +42,27 @@ pub enum Repetition {
     Single,
     Count(Expr),
     ForEach(Expr),
+    /// `lifecycle { enabled }`: one instance without a key, or none.
+    Enabled(Expr),
 }
 
 impl Repetition {
     pub fn expr(&self) -> Option<&Expr> {
         match self {
             Self::Single => None,
-            Self::Count(expr) | Self::ForEach(expr) => Some(expr),
+            Self::Count(expr) | Self::ForEach(expr) | Self::Enabled(expr) => Some(expr),
         }
+    }
+
+    pub fn has_keys(&self) -> bool {
+        matches!(self, Self::Count(_) | Self::ForEach(_))
     }
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Lifecycle {
     pub create_before_destroy: bool,
-    pub prevent_destroy: bool,
+    pub prevent_destroy: Option<Expr>,
     /// `destroy = false`: the object is forgotten where it would be deleted.
     pub keep_on_destroy: bool,
     pub ignore_changes: IgnoreChanges,

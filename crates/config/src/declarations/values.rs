@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use terrane_address::{Name, Reference};
+use terrane_address::{ConfigResource, ModulePath, Name, Reference};
 use terrane_lang::TypeConstraint;
 use terrane_syntax::{Attribute, Expr, Span};
 use terrane_value::Value;
 
-use crate::{ProviderReference, Repetition, ResourceConfig, VersionConstraints};
+use crate::{IgnoreChanges, ProviderReference, Repetition, ResourceConfig, VersionConstraints};
 
 #[derive(Clone, Debug)]
 pub struct Variable {
@@ -78,6 +78,9 @@ pub struct ModuleCall {
     pub depends_on: Vec<Reference>,
     /// For every resource within that is silent on it.
     pub take_ownership: Option<Expr>,
+    /// For every object within, whatever its own block says.
+    pub prevent_destroy: Option<Expr>,
+    pub ignore_changes: Vec<IgnoredInModule>,
     pub providers: Vec<PassedProvider>,
     pub ignore_nested_deprecations: bool,
     /// The values for the module's variables. Loading checks that each is declared and that none is missing.
@@ -88,6 +91,21 @@ pub struct ModuleCall {
 impl ModuleCall {
     pub fn argument(&self, variable: &str) -> Option<&Expr> {
         self.arguments.iter().find(|argument| &*argument.name == variable).map(|argument| &argument.expr)
+    }
+}
+
+/// One entry of a module call's `ignore_changes`.
+#[derive(Clone, Debug)]
+pub struct IgnoredInModule {
+    /// Relative to the called module; `None` for every resource in it.
+    pub resource: Option<ConfigResource>,
+    pub changes: IgnoreChanges,
+    pub span: Span,
+}
+
+impl IgnoredInModule {
+    pub(crate) fn resource_within(&self, called: &ModulePath) -> Option<ConfigResource> {
+        self.resource.as_ref().map(|relative| relative.resource.in_module(&called.join(&relative.module)))
     }
 }
 

@@ -98,7 +98,15 @@ impl Decoder {
         let lifecycle = self.single(&content, "lifecycle").map(|block| self.content(&block.body, &LIFECYCLE));
         let (provisioners, connection) = self.provisioners(&content);
         let destroy = lifecycle.and_then(|lifecycle| self.flag(&lifecycle, "destroy"));
-        let destroy = destroy.unwrap_or_else(|| !provisioners.is_empty() || self.destroys_by_default(block));
+        if destroy.is_none() && provisioners.is_empty() && !is_opentofu_file(block.header.file().name()) {
+            let warning = Diagnostic::warning("this `removed` block does not say whether it destroys its objects")
+                .at(&block.header)
+                .detail(
+                    "It destroys them, as in Terraform, unless the root's files, lock file or state are OpenTofu's.",
+                )
+                .help("say which you mean: add `lifecycle { destroy = true }`, or `false` to keep the objects");
+            self.report(warning);
+        }
         let from = self.removed_target(&content)?;
         for provisioner in &provisioners {
             let reason = match (&from, provisioner.when) {
@@ -109,19 +117,6 @@ impl Decoder {
             self.report(Diagnostic::error(reason).at(&provisioner.span));
         }
         Some(Removed { from, destroy, provisioners, connection, span: block.header.clone() })
-    }
-
-    /// Terraform destroys where OpenTofu forgets, so only a file that Terraform never reads can mean the latter.
-    fn destroys_by_default(&mut self, block: &Block) -> bool {
-        let destroys = !is_opentofu_file(block.header.file().name());
-        if destroys {
-            let warning = Diagnostic::warning("this `removed` block destroys its objects")
-                .at(&block.header)
-                .detail("That is what Terraform does when `destroy` is not set. OpenTofu would only forget them.")
-                .help("say which you mean: add `lifecycle { destroy = true }`, or `false` to keep the objects");
-            self.report(warning);
-        }
-        destroys
     }
 
     fn removed_target(&mut self, content: &Content) -> Option<RemovedTarget> {

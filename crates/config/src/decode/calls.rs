@@ -16,13 +16,16 @@ impl Decoder {
         let span = layers.base.header.clone();
         let (content, rest) = self.split(&layers.body(), &MODULE);
         self.reserved_blocks(&content, &["locals", "provider"]);
+        let lifecycle = self.call_lifecycle(layers);
         ModuleCall {
             name: self.label(&layers.base, 0),
             source: content.expr("source").cloned().unwrap_or_else(|| Expr::literal(Value::dynamic(), span.clone())),
             version: content.expr("version").cloned(),
-            repetition: self.repetition(&content),
+            repetition: self.repetition(&content, &lifecycle),
             depends_on: self.depends_on(&content),
-            take_ownership: self.call_lifecycle(layers),
+            take_ownership: lifecycle.expr("take_ownership").cloned(),
+            prevent_destroy: self.prevent_destroy(&lifecycle),
+            ignore_changes: self.ignored_in_module(&lifecycle),
             providers: self.passed_providers(&content),
             ignore_nested_deprecations: self.flag(&content, "ignore_nested_deprecations").unwrap_or(false),
             arguments: self.diagnostics.absorb(rest.attributes()),
@@ -44,6 +47,11 @@ impl Decoder {
             let in_child = key_decoder.provider_reference(&item.key);
             self.diagnostics.extend(key_decoder.diagnostics.into_iter().filter(Diagnostic::is_error));
             let Some((in_child, in_parent)) = in_child.zip(self.provider_reference(&item.value)) else { continue };
+            if let Some(key) = &in_child.key {
+                let error =
+                    Diagnostic::error("a module takes one instance of a provider under each name").at(key.span());
+                self.report(error.help("put the key on the right: `aws = aws.by_region[each.key]`"));
+            }
             match passed.iter().find(|earlier| earlier.in_child.address == in_child.address) {
                 Some(first) => self.report(repeated("this provider", &first.in_child.span, &in_child.span)),
                 None => passed.push(PassedProvider { in_child, in_parent }),

@@ -1,9 +1,9 @@
-use terrane_address::{Reference, ResourceMode, Subject};
+use terrane_address::{Name, Reference, Resource, ResourceMode, Subject};
 use terrane_syntax::{Body, BodySchema, Content, Diagnostic, Expr, ExprKind, Step, StepKind, Traversal};
 use terrane_value::{self as value, Path};
 
-use super::{Decoder, Layers, unsupported};
-use crate::{IgnoreChanges, IgnoredPath, Lifecycle, ReplaceTrigger};
+use super::{Decoder, Layers, constant, unsupported};
+use crate::{IgnoreChanges, IgnoredInModule, IgnoredPath, Lifecycle, ReplaceTrigger};
 
 const CONDITIONS: &[(&str, &[&str])] = &[("precondition", &[]), ("postcondition", &[])];
 
@@ -22,7 +22,7 @@ const LIFECYCLE: BodySchema = BodySchema {
 };
 
 impl Decoder {
-    /// The settings, and the content that holds the condition blocks.
+    /// The settings, and the content that holds `enabled` and the condition blocks.
     pub(super) fn lifecycle(&mut self, mode: ResourceMode, layers: &Layers) -> (Lifecycle, Content) {
         let Some(body) = self.lifecycle_body(layers) else { return Default::default() };
         let content = self.content(&body, &LIFECYCLE);
@@ -30,10 +30,7 @@ impl Decoder {
             self.report(unsupported("actions", &block.header));
         }
         for attribute in &content.attributes {
-            if &*attribute.name == "enabled" {
-                let error = unsupported("OpenTofu's `enabled` argument", &attribute.name_span);
-                self.report(error.help("write `count = CONDITION ? 1 : 0` instead"));
-            } else if mode != ResourceMode::Managed {
+            if mode != ResourceMode::Managed && &*attribute.name != "enabled" {
                 let error = Diagnostic::error(format!("`{}` applies only to `resource` blocks", attribute.name));
                 self.report(error.at(&attribute.name_span));
             }
@@ -44,7 +41,7 @@ impl Decoder {
         let triggers = self.items(&content, "replace_triggered_by");
         let lifecycle = Lifecycle {
             create_before_destroy: self.flag(&content, "create_before_destroy").unwrap_or(false),
-            prevent_destroy: self.flag(&content, "prevent_destroy").unwrap_or(false),
+            prevent_destroy: self.prevent_destroy(&content),
             keep_on_destroy: self.flag(&content, "destroy") == Some(false),
             ignore_changes: self.ignore_changes(&content),
             replace_triggered_by: triggers.iter().filter_map(|expr| self.trigger(expr)).collect(),
@@ -53,16 +50,55 @@ impl Decoder {
         (lifecycle, content)
     }
 
-    /// The `take_ownership` of a module call, which has no other setting.
-    pub(super) fn call_lifecycle(&mut self, layers: &Layers) -> Option<Expr> {
-        let body = self.lifecycle_body(layers)?;
+    pub(super) fn call_lifecycle(&mut self, layers: &Layers) -> Content {
+        const OF_CALLS: [&str; 4] = ["take_ownership", "enabled", "prevent_destroy", "ignore_changes"];
+        let Some(body) = self.lifecycle_body(layers) else { return Content::default() };
         let content = self.content(&body, &LIFECYCLE);
         let attributes = content.attributes.iter().map(|attribute| (&*attribute.name, &attribute.name_span));
         let blocks = content.blocks.iter().map(|block| (&*block.kind, &block.header));
-        for (name, span) in attributes.chain(blocks).filter(|(name, _)| *name != "take_ownership") {
+        for (name, span) in attributes.chain(blocks).filter(|(name, _)| !OF_CALLS.contains(name)) {
             self.report(unsupported(&format!("`{name}` in the `lifecycle` of a module call"), span));
         }
-        content.expr("take_ownership").cloned()
+        content
+    }
+
+    /// A constant is judged here. Any other expression is evaluated once something is to be destroyed.
+    pub(super) fn prevent_destroy(&mut self, content: &Content) -> Option<Expr> {
+        let expr = content.expr("prevent_destroy")?;
+        let is_constant = expr.traversals().is_empty() && constant(expr).is_ok();
+        (!is_constant || self.flag(content, "prevent_destroy") == Some(true)).then(|| expr.clone())
+    }
+
+    pub(super) fn ignored_in_module(&mut self, content: &Content) -> Vec<IgnoredInModule> {
+        if let Some(all) = content.expr("ignore_changes").filter(|expr| expr.as_keyword().as_deref() == Some("all")) {
+            return vec![IgnoredInModule { resource: None, changes: IgnoreChanges::All, span: all.span().clone() }];
+        }
+        self.items(content, "ignore_changes").iter().filter_map(|expr| self.ignored_in_resource(expr)).collect()
+    }
+
+    fn ignored_in_resource(&mut self, expr: &Expr) -> Option<IgnoredInModule> {
+        let traversal = self.traversal(expr)?;
+        let names: Vec<_> =
+            [&traversal.root].into_iter().chain(traversal.steps.iter().map_while(Step::as_attribute)).collect();
+        let calls: Vec<_> = names.chunks_exact(2).take_while(|pair| &**pair[0] == "module").map(|it| it[1]).collect();
+        let after_resource = calls.len() * 2 + 1;
+        let (resource, changes) = match names[calls.len() * 2..] {
+            [type_name, name] if traversal.steps.len() == after_resource => ((type_name, name), IgnoreChanges::All),
+            [type_name, name, attribute, ..] => {
+                let path = self.path_from(attribute, &traversal.steps[after_resource + 1..], expr)?;
+                ((type_name, name), IgnoreChanges::Listed(vec![path]))
+            }
+            _ => {
+                let error = Diagnostic::error("invalid entry in the `ignore_changes` of a module call").at(expr.span());
+                self.report(
+                    error.help("name a resource of the module, without keys, and an attribute: `aws_instance.web.ami`"),
+                );
+                return None;
+            }
+        };
+        let module = calls.into_iter().cloned().collect();
+        let resource = Some(Resource::managed(resource.0.clone(), resource.1.clone()).in_module(&module));
+        Some(IgnoredInModule { resource, changes, span: expr.span().clone() })
     }
 
     /// Unlike other nested blocks, `lifecycle` is overridden argument by argument.
@@ -95,14 +131,18 @@ impl Decoder {
             return None;
         }
         let traversal = self.possibly_quoted_traversal(expr)?;
-        let steps = traversal.steps.iter().map(|step| match &step.kind {
+        self.path_from(&traversal.root, &traversal.steps, expr)
+    }
+
+    fn path_from(&mut self, attribute: &Name, steps: &[Step], expr: &Expr) -> Option<IgnoredPath> {
+        let steps = steps.iter().map(|step| match &step.kind {
             StepKind::Attribute(name) => Some(value::Step::Attr(name.clone())),
             StepKind::Index(key) => match key.as_name() {
                 Some(key) => Some(value::Step::Key(key.clone())),
                 None => key.as_number()?.as_usize().map(value::Step::Index),
             },
         });
-        let Some(steps) = [Some(value::Step::Attr(traversal.root.clone()))].into_iter().chain(steps).collect() else {
+        let Some(steps) = [Some(value::Step::Attr(attribute.clone()))].into_iter().chain(steps).collect() else {
             let warning = Diagnostic::warning("this entry of `ignore_changes` can match nothing").at(expr.span());
             self.report(warning.help("index with a whole number or a string"));
             return None;

@@ -172,7 +172,14 @@ impl Decoder {
         self.constant_of(content, name, &Type::String, "a string")?.as_str().map(str::to_owned)
     }
 
-    fn repetition(&mut self, content: &Content) -> Repetition {
+    fn repetition(&mut self, content: &Content, lifecycle: &Content) -> Repetition {
+        if let Some(enabled) = lifecycle.attribute("enabled") {
+            let Some(other) = content.attribute("count").or(content.attribute("for_each")) else {
+                return Repetition::Enabled(enabled.expr.clone());
+            };
+            let error = Diagnostic::error(format!("`enabled` and `{}` cannot be used together", other.name));
+            self.report(error.at(&enabled.name_span).related(&other.name_span, "").help("keep one of them"));
+        }
         match (content.attribute("count"), content.attribute("for_each")) {
             (Some(count), for_each) => {
                 // Across an override the two may meet, and `count` wins.

@@ -2,7 +2,7 @@ use terrane_address::{LocalProviderConfig, Name, ProviderSource};
 use terrane_syntax::{Attribute, Block, BodySchema, Diagnostic, Expr};
 use terrane_value::{Type, Value, convert};
 
-use super::{Decoder, Layers, constant, unsupported, version_requirement};
+use super::{Decoder, Layers, constant, version_requirement};
 use crate::{ProviderConfig, RequiredProvider, VersionRequirement};
 
 const PROVIDER: BodySchema = BodySchema {
@@ -31,12 +31,22 @@ impl Decoder {
                 "version" => Diagnostic::warning("`version` in a provider block is deprecated")
                     .at(name_span)
                     .help("move the constraint to `required_providers`"),
-                "for_each" => unsupported("OpenTofu's provider `for_each`", name_span),
+                "for_each" if content.expr("alias").is_some() => continue,
+                "for_each" => Diagnostic::error("a provider block with `for_each` needs an `alias`")
+                    .at(name_span)
+                    .help("add one: the default configuration has exactly one instance"),
                 _ => Diagnostic::error(format!("a provider block cannot have `{name}`")).at(name_span),
             });
         }
         let version = content.expr("version").and_then(|expr| self.provider_version(expr));
-        ProviderConfig { address: self.provider_address(&layers.base), version, body, span: layers.base.header.clone() }
+        let for_each = content.expr("for_each").cloned();
+        ProviderConfig {
+            address: self.provider_address(&layers.base),
+            for_each,
+            version,
+            body,
+            span: layers.base.header.clone(),
+        }
     }
 
     /// A constraint that may also be written as a number. Null means none.
@@ -92,8 +102,8 @@ impl Decoder {
     fn aliases(&mut self, name: &str, expr: &Expr) -> Vec<LocalProviderConfig> {
         let items = expr.as_list();
         let references = items.into_iter().flatten().filter_map(|item| self.provider_reference(item));
-        let aliases: Vec<_> = references.map(|reference| reference.address).collect();
-        if items.is_none() || aliases.iter().any(|alias| &*alias.name != name) {
+        let (aliases, keys): (Vec<_>, Vec<_>) = references.map(|reference| (reference.address, reference.key)).unzip();
+        if items.is_none() || keys.iter().any(Option::is_some) || aliases.iter().any(|alias| &*alias.name != name) {
             let error = Diagnostic::error(format!("`configuration_aliases` must list configurations of `{name}`"));
             self.report(error.at(expr.span()).help(format!("for example: [{name}.east, {name}.west]")));
         }

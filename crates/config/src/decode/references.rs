@@ -1,9 +1,9 @@
 //! Arguments that are read for their form: keywords, lists of references, provider names.
 
 use terrane_address::{LocalProviderConfig, Name, ProviderSource, Reference};
-use terrane_syntax::{Content, Diagnostic, Expr, ExprKind, SourceFile, Span, Traversal, parse_traversal};
+use terrane_syntax::{Content, Diagnostic, Expr, ExprKind, SourceFile, Span, StepKind, Traversal, parse_traversal};
 
-use super::{Decoder, unsupported};
+use super::Decoder;
 use crate::ProviderReference;
 
 impl Decoder {
@@ -66,13 +66,21 @@ impl Decoder {
     }
 
     pub(super) fn provider_reference(&mut self, expr: &Expr) -> Option<ProviderReference> {
-        if let ExprKind::Index { .. } = expr.kind() {
-            self.report(unsupported("OpenTofu's provider `for_each`", expr.span()));
-            return None;
+        let native = expr.to_native().unwrap_or_else(|_| expr.clone());
+        let (head, mut key) = match native.kind() {
+            ExprKind::Index { collection, key } => (collection, Some(key.clone())),
+            _ => (expr, None),
+        };
+        let mut traversal = self.unquoted(head).or_else(|| head.as_traversal());
+        if let Some(steps) = traversal.as_mut().map(|it| &mut it.steps).filter(|_| key.is_none())
+            && let [_, last] = &steps[..]
+            && let StepKind::Index(literal) = &last.kind
+        {
+            key = Some(Expr::literal(literal.clone(), last.span.clone()));
+            steps.pop();
         }
-        let traversal = self.unquoted(expr).or_else(|| expr.as_traversal());
         let address = traversal.and_then(|Traversal { root: name, steps, .. }| match &steps[..] {
-            [] => Some(LocalProviderConfig { name, alias: None }),
+            [] if key.is_none() => Some(LocalProviderConfig { name, alias: None }),
             [alias] => Some(LocalProviderConfig { name, alias: Some(alias.as_attribute()?.clone()) }),
             _ => None,
         });
@@ -82,7 +90,7 @@ impl Decoder {
             return None;
         };
         self.check_provider_name(&address.name, expr.span());
-        Some(ProviderReference { address, explicit: true, span: expr.span().clone() })
+        Some(ProviderReference { address, key, explicit: true, span: expr.span().clone() })
     }
 
     pub(super) fn check_provider_name(&mut self, name: &str, span: &Span) {

@@ -45,7 +45,7 @@ impl Decoder {
         let (provisioners, connection) = self.provisioners(&content);
         ResourceConfig {
             provider: self.resource_provider(&content, &address, layers),
-            repetition: self.repetition(&content),
+            repetition: self.repetition(&content, &conditions),
             depends_on: self.depends_on(&content),
             body,
             lifecycle,
@@ -69,7 +69,8 @@ impl Decoder {
             if !self.diagnostics.has_errors() {
                 self.check_provider_name(&name, &span);
             }
-            ProviderReference { address: LocalProviderConfig { name: name.into(), alias: None }, explicit: false, span }
+            let address = LocalProviderConfig { name: name.into(), alias: None };
+            ProviderReference { address, key: None, explicit: false, span }
         })
     }
 

@@ -6,7 +6,7 @@ use terrane_address::Name;
 use terrane_syntax::{Block, BodySchema, Content, Diagnostic, Expr, Span};
 
 use super::{Decoder, constant, repeated, unsupported, version_requirement};
-use crate::{Backend, LANGUAGE_VERSION, ProviderMeta, RequiredProvider, VersionConstraints, VersionRequirement};
+use crate::{Backend, ProviderMeta, RequiredProvider, VersionConstraints, VersionRequirement};
 
 const TERRAFORM: BodySchema = BodySchema {
     required: &[],
@@ -24,7 +24,9 @@ const TERRAFORM: BodySchema = BodySchema {
 /// What the `terraform` blocks of a module, or of one override file, say.
 #[derive(Default)]
 pub(crate) struct Settings {
-    required_versions: Vec<VersionRequirement>,
+    pub(crate) required_versions: Vec<VersionRequirement>,
+    pub(crate) opentofu_versions: Vec<VersionRequirement>,
+    pub(crate) are_opentofus: bool,
     required_providers_span: Option<Span>,
     pub(crate) required_providers: BTreeMap<Name, RequiredProvider>,
     pub(crate) provider_metas: BTreeMap<Name, ProviderMeta>,
@@ -37,6 +39,10 @@ impl Settings {
         if !other.required_versions.is_empty() {
             self.required_versions = other.required_versions;
         }
+        if !other.opentofu_versions.is_empty() {
+            self.opentofu_versions = other.opentofu_versions;
+        }
+        self.are_opentofus |= other.are_opentofus;
         self.required_providers.extend(other.required_providers);
         self.provider_metas.extend(other.provider_metas);
         self.backend = other.backend.or(self.backend.take());
@@ -50,6 +56,7 @@ impl Decoder {
             .required_versions
             .extend(content.expr("required_version").and_then(|expr| self.required_version(expr)));
         self.check_language(&content);
+        settings.are_opentofus |= content.blocks_of("encryption").next().is_some();
         for block in &content.blocks {
             let (body, span) = (block.body.clone(), block.header.clone());
             match &*block.kind {
@@ -68,15 +75,28 @@ impl Decoder {
         }
     }
 
+    /// OpenTofu's top-level `language` block.
+    pub(crate) fn add_language(&mut self, settings: &mut Settings, block: &Block) {
+        const LANGUAGE: BodySchema =
+            BodySchema { required: &[], optional: &["edition", "experiments"], blocks: &[("compatible_with", &[])] };
+        // Its other arguments are addressed to other programs.
+        const COMPATIBLE: BodySchema = BodySchema { required: &[], optional: &["opentofu"], blocks: &[] };
+        let content = self.content(&block.body, &LANGUAGE);
+        settings.are_opentofus = true;
+        if let Some(expr) = content.expr("edition").filter(|expr| expr.as_keyword().as_deref() != Some("tofu2024")) {
+            self.report(unsupported("any `edition` of the language but tofu2024", expr.span()));
+        }
+        if let Some(experiment) = self.items(&content, "experiments").first() {
+            self.report(unsupported("language `experiments`", experiment.span()));
+        }
+        for block in content.blocks_of("compatible_with") {
+            let (content, _) = self.split(&block.body, &COMPATIBLE);
+            settings.opentofu_versions.extend(content.expr("opentofu").and_then(|expr| self.required_version(expr)));
+        }
+    }
+
     /// The checks that wait until overrides are applied.
     pub(crate) fn finish_settings(&mut self, settings: &Settings) {
-        for required in settings.required_versions.iter().filter(|it| !it.constraints.allows(&LANGUAGE_VERSION)) {
-            let error = Diagnostic::error("`required_version` excludes this version of the language")
-                .at(&required.span)
-                .detail(format!("terrane implements the language of Terraform {LANGUAGE_VERSION}."))
-                .help("widen the constraint if the configuration works with that version");
-            self.report(error);
-        }
         let mut names = BTreeMap::new();
         for required in settings.required_providers.values() {
             if let Some(first) = names.insert(&required.source, &required.span) {

@@ -78,6 +78,8 @@ impl Assembly {
             match (&*block.kind, kind) {
                 ("terraform", FileKind::Override) => self.settings_decoder.add_settings(&mut overriding, &block),
                 ("terraform", _) => self.settings_decoder.add_settings(&mut self.settings, &block),
+                ("language", FileKind::Override) => self.settings_decoder.add_language(&mut overriding, &block),
+                ("language", _) => self.settings_decoder.add_language(&mut self.settings, &block),
                 _ => self.add_block(kind, block, report),
             }
         }
@@ -154,6 +156,9 @@ impl Assembly {
             required_providers: self.settings.required_providers,
             provider_metas: self.settings.provider_metas,
             backend: self.settings.backend,
+            required_versions: self.settings.required_versions,
+            opentofu_versions: self.settings.opentofu_versions,
+            has_opentofu_settings: self.settings.are_opentofus,
             ..self.module
         };
         for data in module.checks.values().filter_map(|check| check.data.clone()) {

@@ -19,6 +19,7 @@ pub(super) fn check(config: &Config, report: &mut Report) {
             check_repeated_imports(&node.module, report);
         }
         let Some(call) = &node.call else { continue };
+        check_ignored(config, node, call, report);
         if calls.insert((Arc::as_ptr(call), Arc::as_ptr(&node.module))) && !node.module.is_incomplete {
             check_arguments(call, &node.module, report);
         }
@@ -56,6 +57,23 @@ fn check_arguments(call: &ModuleCall, callee: &Module, report: &mut Report) {
             .related(&variable.span, "declared here, with no default")
             .help(format!("add `{} = ...` to the block", variable.name));
         report.blame(&call.span, error);
+    }
+}
+
+fn check_ignored(config: &Config, callee: &ModuleNode, call: &ModuleCall, report: &mut Report) {
+    for entry in &call.ignore_changes {
+        let Some((relative, address)) = entry.resource.as_ref().zip(entry.resource_within(&callee.path)) else {
+            continue;
+        };
+        let holder = config.module(&address.module);
+        if config.resource(&address).is_none() && !holder.is_some_and(|node| node.module.is_incomplete) {
+            let declared = holder.into_iter().flat_map(|node| node.module.resources.keys());
+            let error = Diagnostic::error(format!("module `{}` has no resource `{relative}`", call.name))
+                .at(&entry.span)
+                .help("name a managed resource as the module itself does, and then the attribute")
+                .suggest(&relative.to_string(), declared.map(|it| it.in_module(&relative.module).to_string()));
+            report.blame_after_init(&call.span, error);
+        }
     }
 }
 

@@ -1,18 +1,29 @@
-//! Evaluating a module's `source` and `version`, which may read `const` variables and locals made from them.
+//! Evaluating what is needed before anything is planned, such as a module's `source`, from variables and locals.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
+use std::sync::Arc;
 
 use terrane_address::{ModulePath, Name, Reference, Subject};
 use terrane_lang::{Functions, Mode, Scope, evaluate};
 use terrane_syntax::{Diagnostic, Diagnostics, Expr};
-use terrane_value::{Type, Value, convert};
+use terrane_value::{Marks, Type, Value, convert};
 
 use super::{Nodes, VariableSource};
-use crate::{ModuleNode, Variable, files};
+use crate::{Module, ModuleNode, Variable};
 
 /// Each local or variable on the way takes some of the stack.
 const MAX_CHAIN: usize = 200;
+
+/// Evaluates an expression of the root module in `root`. What comes from a sensitive or ephemeral variable is marked.
+pub fn evaluate_early(
+    root: &Path,
+    module: &Arc<Module>,
+    given: &dyn VariableSource,
+    expr: &Expr,
+) -> Result<Value, Diagnostics> {
+    Constants::with_values(root, &Nodes::new(), Some(given)).evaluate(&ModuleNode::root(module.clone()), expr)
+}
 
 pub(super) struct Constants<'a> {
     root: &'a Path,
@@ -35,9 +46,7 @@ impl<'a> Constants<'a> {
 
     /// `None` if the value is null.
     pub(super) fn text(&mut self, node: &ModuleNode, expr: &Expr) -> Result<Option<String>, Diagnostics> {
-        // OpenTofu lets a source read any variable.
-        let strict = !files::is_opentofu_file(expr.span().file().name());
-        let value = self.evaluate(node, expr, strict)?;
+        let value = self.evaluate(node, expr)?;
         let refuse =
             |reason: &str| Diagnostic::error(format!("a module's source and version {reason}")).at(expr.span());
         match convert(&value, &Type::String) {
@@ -48,14 +57,22 @@ impl<'a> Constants<'a> {
         }
     }
 
-    fn evaluate(&mut self, node: &ModuleNode, expr: &Expr, strict: bool) -> Result<Value, Diagnostics> {
+    fn evaluate(&mut self, node: &ModuleNode, expr: &Expr) -> Result<Value, Diagnostics> {
         let mut roots: BTreeMap<Name, BTreeMap<Name, Value>> = BTreeMap::new();
         for reference in Reference::all_in(expr) {
             let reference = reference?;
             let (name, value) = match &reference.subject {
-                Subject::Variable(name) | Subject::Local(name) => (name.clone(), self.named(node, &reference, strict)?),
+                Subject::Variable(name) | Subject::Local(name) => (name.clone(), self.named(node, &reference)?),
                 Subject::PathModule => ("module".into(), Value::string(node.dir.to_string_lossy())),
                 Subject::PathRoot => ("root".into(), Value::string(".")),
+                Subject::PathCwd => {
+                    let folder = self.given.and_then(VariableSource::original_folder).unwrap_or(self.root);
+                    ("cwd".into(), Value::string(folder.to_string_lossy()))
+                }
+                Subject::Workspace => {
+                    let workspace = self.given.map(VariableSource::workspace).transpose()?;
+                    ("workspace".into(), Value::string(workspace.as_deref().unwrap_or("default")))
+                }
                 _ => return Err(not_constant(&reference).into()),
             };
             roots.entry(reference.root).or_default().insert(name, value);
@@ -64,7 +81,7 @@ impl<'a> Constants<'a> {
         evaluate(expr, &Scope::new(Functions::new(self.root, Mode::Validate), variables))
     }
 
-    fn named(&mut self, node: &ModuleNode, reference: &Reference, strict: bool) -> Result<Value, Diagnostics> {
+    fn named(&mut self, node: &ModuleNode, reference: &Reference) -> Result<Value, Diagnostics> {
         let key = (node.path.clone(), reference.subject.clone());
         if let Some(value) = self.known.get(&key) {
             return Ok(value.clone());
@@ -78,12 +95,11 @@ impl<'a> Constants<'a> {
         }
         self.open.push(key.clone());
         let value = match &reference.subject {
-            Subject::Local(name) => node.module.locals.get(name).map(|local| self.evaluate(node, &local.expr, strict)),
+            Subject::Local(name) => node.module.locals.get(name).map(|local| self.evaluate(node, &local.expr)),
             Subject::Variable(name) => node.module.variables.get(name).map(|variable| {
-                if variable.sensitive || variable.ephemeral || (strict && !variable.constant) {
-                    return Err(not_constant(reference).related(&variable.span, "not declared `const = true`").into());
-                }
-                self.variable(node, variable, strict)
+                let sensitive = if variable.sensitive { Marks::SENSITIVE } else { Marks::NONE };
+                let ephemeral = if variable.ephemeral { Marks::EPHEMERAL } else { Marks::NONE };
+                Ok(self.variable(node, variable)?.mark(sensitive | ephemeral))
             }),
             _ => None,
         };
@@ -93,16 +109,11 @@ impl<'a> Constants<'a> {
         Ok(value)
     }
 
-    pub(super) fn variable(
-        &mut self,
-        node: &ModuleNode,
-        variable: &Variable,
-        strict: bool,
-    ) -> Result<Value, Diagnostics> {
+    pub(super) fn variable(&mut self, node: &ModuleNode, variable: &Variable) -> Result<Value, Diagnostics> {
         let nodes = self.nodes;
         let given = match node.call.as_ref().zip(node.path.parent()) {
             Some((call, (parent, _))) => {
-                call.argument(&variable.name).map(|expr| self.evaluate(&nodes[&parent], expr, strict)).transpose()?
+                call.argument(&variable.name).map(|expr| self.evaluate(&nodes[&parent], expr)).transpose()?
             }
             None if self.form_only => Some(Value::dynamic()),
             None => self.given.map(|given| given.value(variable)).transpose()?.flatten(),
@@ -111,18 +122,22 @@ impl<'a> Constants<'a> {
             |reason: String| Diagnostic::error(format!("the variable `{}` {reason}", variable.name)).at(&variable.span);
         let value = given.filter(|value| variable.nullable || !value.is_null()).or_else(|| variable.default.clone());
         let value = value.ok_or_else(|| {
-            refuse("has no value, and a module's source needs it".into()).help("give it a value, or a default")
+            refuse("has no value, and is needed before anything is planned".into())
+                .help("give it a value with -var, or a default")
         })?;
         let Some(constraint) = &variable.constraint else { return Ok(value) };
-        Ok(constraint.convert(&value).map_err(|error| refuse(format!("has a value of the wrong type: {error}")))?)
+        // The cause may name the keys of a map.
+        let is_secret = variable.sensitive || variable.ephemeral || value.contains_marks();
+        let cause = |error| if is_secret { String::new() } else { format!(": {error}") };
+        Ok(constraint
+            .convert(&value)
+            .map_err(|error| refuse(format!("has a value of the wrong type{}", cause(error))))?)
     }
 }
 
 fn not_constant(reference: &Reference) -> Diagnostic {
     Diagnostic::error(format!("`{}` is not known while the configuration loads", reference.subject))
         .at(&reference.span)
-        .detail(
-            "A module's source, its version and the value of a `const` variable are needed before anything is planned.",
-        )
-        .help("use only literals, variables declared with `const = true`, and locals made from them")
+        .detail("Backends, the sources of modules and `const` variables are needed before anything is planned.")
+        .help("use only literals, variables, and locals made from them")
 }

@@ -3,10 +3,11 @@ use std::path::{Path, PathBuf};
 use terrane_syntax::{Diagnostic, Diagnostics};
 
 use super::constants::Constants;
-use super::{Files, LoadOptions, ModuleRequest, Nodes, Origin, ResolvedModule};
+use super::{Files, LoadOptions, ModuleRequest, Nodes, Origin, ResolvedModule, versions};
 use crate::decode::version_requirement;
+use crate::dialect::names_opentofu_registry;
 use crate::snapshot::Destination;
-use crate::{ModuleCall, ModuleNode, VersionConstraints, files};
+use crate::{Config, Dialect, ModuleCall, ModuleNode, VersionConstraints, files};
 
 pub(super) struct Disk<'a> {
     pub(super) root: &'a Path,
@@ -75,6 +76,14 @@ impl Origin for Disk<'_> {
         let mut constants = Constants::without_values(self.root, nodes);
         let variables = callee.module.variables.values();
         let passed = variables.filter(|variable| variable.constant && call.argument(&variable.name).is_some());
-        passed.filter_map(|variable| constants.variable(callee, variable, true).err()).flatten().collect()
+        passed.filter_map(|variable| constants.variable(callee, variable).err()).flatten().collect()
+    }
+
+    /// A plan asks its state itself. Only `required_version` cannot wait for that, and makes do with a local one.
+    fn dialect(&self, config: &Config) -> Dialect {
+        let says_so = |name| names_opentofu_registry(&self.root.join(name));
+        let is_opentofus =
+            says_so(".terraform.lock.hcl") || (versions::needs_opentofu(config) && says_so("terraform.tfstate"));
+        Dialect::Terraform.or_opentofu(is_opentofus)
     }
 }

@@ -7,7 +7,9 @@ mod disk;
 mod options;
 mod provider_checks;
 mod report;
+mod versions;
 
+pub use constants::evaluate_early;
 pub use options::{LoadOptions, ModuleRequest, ModuleResolver, ResolvedModule, VariableSource};
 pub(crate) use report::Report;
 
@@ -22,7 +24,7 @@ use terrane_syntax::{Diagnostic, Diagnostics, SourceFile};
 use crate::decode::version_requirement;
 use crate::files::FileKind;
 use crate::snapshot::{Destination, StoredFile};
-use crate::{Config, Module, ModuleCall, ModuleNode, Snapshot, VersionConstraints, parse_version};
+use crate::{Config, Dialect, Module, ModuleCall, ModuleNode, Snapshot, VersionConstraints, parse_version};
 use disk::Disk;
 
 /// How deeply module calls may nest.
@@ -59,6 +61,9 @@ trait Origin {
 
     /// The errors in the arguments of a call whose variables are `const`.
     fn check_constants(&self, nodes: &Nodes, callee: &ModuleNode) -> Diagnostics;
+
+    /// Whose root this is, as far as anything outside its configuration files tells.
+    fn dialect(&self, config: &Config) -> Dialect;
 }
 
 impl Origin for Snapshot {
@@ -79,6 +84,10 @@ impl Origin for Snapshot {
 
     fn check_constants(&self, _: &Nodes, _: &ModuleNode) -> Diagnostics {
         Diagnostics::new()
+    }
+
+    fn dialect(&self, _: &Config) -> Dialect {
+        self.dialect
     }
 }
 
@@ -114,23 +123,18 @@ impl<'a> Loader<'a> {
     }
 
     fn load(mut self, follow_calls: bool) -> (Config, Diagnostics) {
-        let (path, dir) = (ModulePath::root(), PathBuf::from("."));
-        let module = self.module(&dir, true);
-        let root = ModuleNode {
-            path,
-            module,
-            dir,
-            call: None,
-            source: String::new(),
-            version_requirement: None,
-            version: None,
-        };
+        let root = ModuleNode::root(self.module(Path::new("."), true));
         self.nodes.insert(root.path.clone(), root.clone());
         if follow_calls {
             self.load_calls(&root);
         }
-        let Self { nodes, snapshot, mut report, .. } = self;
+        let Self { origin, nodes, snapshot, mut report, .. } = self;
         let mut config = Config { nodes, report: Report::default(), snapshot };
+        config.snapshot.dialect = Dialect::Terraform.or_opentofu(root.module.is_written_for_opentofu());
+        if config.dialect() == Dialect::Terraform {
+            config.snapshot.dialect = origin.dialect(&config);
+        }
+        versions::check(&config, &mut report);
         checks::check(&config, &mut report);
         provider_checks::check(&config, &mut report);
         report.all.sort();

@@ -29,10 +29,19 @@ pub struct ResolvedModule {
     pub version: Option<Version>,
 }
 
-/// Gives the values of root variables. It is asked only for those that a module's `source` or `version` reads.
+/// Gives the values of root variables. It is asked only for those that are read before anything is planned.
 pub trait VariableSource {
     /// The value that the user gave, if any, before conversion to the variable's type.
     fn value(&self, variable: &Variable) -> Result<Option<Value>, Diagnostics>;
+
+    fn workspace(&self) -> Result<String, Diagnostics> {
+        Ok("default".to_owned())
+    }
+
+    /// The value of `path.cwd`, if that is not the root module's folder.
+    fn original_folder(&self) -> Option<&std::path::Path> {
+        None
+    }
 }
 
 /// By default only local modules load, and variables have their default values.

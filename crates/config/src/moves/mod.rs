@@ -1,15 +1,15 @@
-//! Where the objects of a state end up after `moved` blocks, and after `count` is added to a resource or dropped.
+//! Where the objects of a state end up after `moved` blocks, and after `count` is added to a block or dropped.
 
 mod order;
 mod statement;
 mod store;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use terrane_address::{AbsResourceInstance, ConfigResource, InstanceKey, ModuleInstance, ModulePath};
 use terrane_syntax::{Diagnostic, Diagnostics, Span};
 
-use crate::{Config, Repetition};
+use crate::{Config, Dialect, Repetition};
 use order::Index;
 use statement::{Endpoint, Segment, Statement};
 use store::Store;
@@ -24,22 +24,43 @@ pub struct Outcome {
 }
 
 /// Carries out every move on the addresses of a state's resource instances, of every mode.
-pub fn apply<'a>(config: &Config, instances: impl IntoIterator<Item = &'a AbsResourceInstance>) -> Outcome {
+pub fn apply<'a>(
+    config: &Config,
+    dialect: Dialect,
+    instances: impl IntoIterator<Item = &'a AbsResourceInstance>,
+) -> Outcome {
     let statements = Statement::all(config);
     let index = Index::new(&statements);
     match index.order() {
-        Ok(order) => relocate(config, &index, &order, instances.into_iter().collect()),
+        Ok(order) => relocate(config, dialect, &index, &order, instances.into_iter().collect()),
         Err(cycles) => Outcome { moved: HashMap::new(), diagnostics: cycles },
     }
 }
 
 /// Carries out only the moves that adding or dropping `count` implies, and leaves the `moved` blocks pending.
-pub fn apply_implied<'a>(config: &Config, instances: impl IntoIterator<Item = &'a AbsResourceInstance>) -> Outcome {
-    relocate(config, &Index::new(&Statement::all(config)), &[], instances.into_iter().collect())
+pub fn apply_implied<'a>(
+    config: &Config,
+    dialect: Dialect,
+    instances: impl IntoIterator<Item = &'a AbsResourceInstance>,
+) -> Outcome {
+    relocate(config, dialect, &Index::new(&Statement::all(config)), &[], instances.into_iter().collect())
 }
 
-fn relocate(config: &Config, index: &Index, order: &[&Statement], instances: Vec<&AbsResourceInstance>) -> Outcome {
-    let implied: Vec<_> = instances.iter().filter_map(|instance| implied_move(config, index, instance)).collect();
+fn relocate(
+    config: &Config,
+    dialect: Dialect,
+    index: &Index,
+    order: &[&Statement],
+    instances: Vec<&AbsResourceInstance>,
+) -> Outcome {
+    let mut implied: Vec<_> = instances.iter().filter_map(|instance| implied_move(config, index, instance)).collect();
+    let modules: BTreeSet<_> = instances.iter().map(|instance| &instance.module).collect();
+    let around = |&module: &&ModuleInstance| std::iter::successors(Some(module.clone()), |it| Some(it.parent()?.0));
+    let modules: BTreeSet<_> = modules.iter().flat_map(around).collect();
+    // The innermost first, so that each is still where the state has it.
+    let of_calls = modules.iter().rev().filter_map(|module| implied_call_move(config, dialect, index, module));
+    let (last, first): (Vec<_>, Vec<_>) = of_calls.partition(|(from, ..)| index.moves_out_of(from));
+    implied.extend(first);
     if implied.is_empty() && order.is_empty() {
         return Outcome::default();
     }
@@ -63,6 +84,9 @@ fn relocate(config: &Config, index: &Index, order: &[&Statement], instances: Vec
             carry_out(&mut store, &from, &to, &statement.span);
         }
     }
+    for (from, to, span) in last.into_iter().filter(|_| !order.is_empty()) {
+        carry_out(&mut store, &from, &to, span);
+    }
     Outcome { moved: store.into_moves(), diagnostics }
 }
 
@@ -77,14 +101,34 @@ fn implied_move<'a>(
         return None;
     }
     let resource = config.resource(&instance.config())?;
-    let key = match (&resource.repetition, &instance.key) {
-        (Repetition::Count(_), InstanceKey::None) => InstanceKey::Int(0),
-        (Repetition::Single, InstanceKey::Int(0)) => InstanceKey::None,
-        _ => return None,
-    };
+    let key = implied_key(&resource.repetition, &instance.key)?;
     let at =
         |key| Endpoint { module: instance.module.clone(), last: Segment::Resource(instance.resource.clone()), key };
     (!index.names(&at(None))).then(|| (at(Some(instance.key.clone())), at(Some(key)), &resource.span))
+}
+
+/// OpenTofu does the same for a module call. Terraform destroys all that is in it.
+fn implied_call_move<'a>(
+    config: &'a Config,
+    dialect: Dialect,
+    index: &Index,
+    module: &ModuleInstance,
+) -> Option<(Endpoint, Endpoint, &'a Span)> {
+    let (parent, step) = module.parent()?;
+    let call = config.module(&module.path())?.call.as_ref()?;
+    let dialect = dialect.at(&call.span).or_opentofu(matches!(call.repetition, Repetition::Enabled(_)));
+    let key = implied_key(&call.repetition, &step.key).filter(|_| dialect == Dialect::OpenTofu)?;
+    let at = |key| Endpoint { module: parent.clone(), last: Segment::Call(step.name.clone()), key };
+    let (from, to) = (at(Some(step.key.clone())), at(Some(key)));
+    (!index.names(&at(None))).then_some((from, to, &call.span))
+}
+
+fn implied_key(repetition: &Repetition, stored: &InstanceKey) -> Option<InstanceKey> {
+    match (repetition, stored) {
+        (Repetition::Count(_), InstanceKey::None) => Some(InstanceKey::Int(0)),
+        (Repetition::Single | Repetition::Enabled(_), InstanceKey::Int(0)) => Some(InstanceKey::None),
+        _ => None,
+    }
 }
 
 /// What must be expanded before [`validate`] can tell whether the source of each move is still declared.

@@ -32,6 +32,14 @@ impl Trie {
         end.statements.push(statement);
     }
 
+    /// Whether some pattern leads through this one, and spells out its last key.
+    fn reaches(&self, pattern: &[(Segment, Option<InstanceKey>)]) -> bool {
+        let Some(((segment, key), rest)) = pattern.split_first() else { return true };
+        let Some(by_key) = self.children.get(segment) else { return false };
+        let any_key = by_key.get(&None).filter(|_| !rest.is_empty());
+        by_key.get(key).into_iter().chain(any_key).any(|child| child.reaches(rest))
+    }
+
     fn find(&self, pattern: &[(Segment, Option<InstanceKey>)], found: &mut impl FnMut(usize, Relation)) {
         let Some(((segment, key), rest)) = pattern.split_first() else {
             return self.statements.iter().for_each(|&statement| found(statement, Relation::Overlaps));
@@ -68,6 +76,12 @@ impl<'a> Index<'a> {
             trie.find(&pattern, &mut |_, relation| named |= relation == Relation::Overlaps);
         }
         named
+    }
+
+    /// Whether a block outside a module instance moves something that lies in it. The block names the module as the state
+    /// has it, and would find nothing once that had moved.
+    pub(super) fn moves_out_of(&self, module: &Endpoint) -> bool {
+        self.sources.reaches(&module.pattern(&ModulePath::root()))
     }
 
     pub(super) fn order(&self) -> Result<Vec<&'a Statement>, Diagnostics> {

@@ -40,13 +40,12 @@ fn missing_features_are_refused_by_name() {
         (resource("provisioner \"remote-exec\" {}"), "remote-exec"),
         (resource("provisioner \"file\" {}"), "`file` provisioner"),
         (resource("lifecycle {\naction_trigger {}\n}"), "actions"),
-        (resource("lifecycle { enabled = true }"), "enabled"),
-        (resource("provider = terraform.by_key[each.key]"), "provider `for_each`"),
         ("action \"a_b\" \"c\" {}".into(), "`action` blocks"),
         ("terraform {\ncloud {}\n}".into(), "cloud"),
         ("terraform {\nencryption {}\n}".into(), "encryption"),
         ("terraform {\nstate_store \"a_b\" {}\n}".into(), "state_store"),
-        ("provider \"aws\" { for_each = {} }".into(), "provider `for_each`"),
+        ("language { edition = tofu2099 }".into(), "edition"),
+        ("language { experiments = [a] }".into(), "experiments"),
     ] {
         let (_, errors) = attempt(&files);
         let summary = &errors.first().expect(name).summary;

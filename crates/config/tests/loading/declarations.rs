@@ -41,7 +41,7 @@ fn overrides_change_arguments_and_lifecycle_settings_one_by_one() {
     let module = &config.root().module;
     let resource = &module.resources[&Resource::managed("a_b", "c")];
     assert_eq!(arguments(&resource.body), ["changed = 3", "kept    = 1"]);
-    assert!(resource.lifecycle.create_before_destroy && !resource.lifecycle.prevent_destroy);
+    assert!(resource.lifecycle.create_before_destroy && resource.lifecycle.prevent_destroy.is_none());
     assert!(matches!(resource.repetition, Repetition::Count(_)));
     assert_eq!(module.variables["v"].default, Some(Value::int(5)));
 }
@@ -139,14 +139,60 @@ fn automatic_variables_files_come_in_order_of_precedence() {
 fn a_removed_block_that_is_silent_on_destroying_follows_the_program_whose_file_it_is_in() {
     for (file, destroys) in [("removed.tf", true), ("removed.tofu", false)] {
         let (config, warnings) = attempt(&format!("--- {file}\nremoved {{ from = a_b.c }}"));
-        assert_eq!((config.root().module.removed[0].destroy, warnings.len()), (destroys, usize::from(destroys)));
+        assert_eq!(
+            (config.root().module.removed[0].destroys(config.dialect()), warnings.len()),
+            (destroys, usize::from(destroys))
+        );
     }
 }
 
 #[test]
-fn only_an_opentofu_file_may_take_a_source_from_an_ordinary_variable() {
-    for (file, refused) in [("call.tf", true), ("call.tofu", false)] {
-        let call = "variable \"v\" { default = \"./m\" }\nmodule \"m\" { source = var.v }";
-        assert_eq!(attempt(&format!("--- {file}\n{call}\n--- m/main.tf")).1.has_errors(), refused);
+fn a_source_may_read_any_variable_that_is_no_secret() {
+    for (setting, loads) in [("", true), ("sensitive = true", false), ("ephemeral = true", false)] {
+        let variable = format!("variable \"v\" {{\ndefault = \"m\"\n{setting}\n}}");
+        let call = "module \"m\" { source = \"./${var.v}-${terraform.workspace}\" }";
+        let (_, errors) = attempt(&format!("{variable}\n{call}\n--- m-default/main.tf"));
+        assert_eq!(errors.is_empty(), loads, "{errors}");
+    }
+}
+
+#[test]
+fn a_version_constraint_is_held_against_the_program_that_it_is_meant_for() {
+    let required = |constraint| format!("terraform {{ required_version = \"{constraint}\" }}\n");
+    let compatible = |it| format!("language {{\ncompatible_with {{\nopentofu = \"{it}\"\nother = 1\n}}\n}}\n");
+    let lock = "--- .terraform.lock.hcl\nprovider \"registry.opentofu.org/hashicorp/null\" {}";
+    let state = "--- terraform.tfstate\n\"provider[\\\"registry.opentofu.org/hashicorp/null\\\"]\"";
+    let child = format!("module \"m\" {{ source = \"./m\" }}\n--- m/main.tf\n{}", required(">= 1.14"));
+    for (files, loads) in [
+        (required("~> 1.11.0"), false),
+        (required("~> 1.11.0") + lock, true),
+        (required("~> 1.11.0") + state, true),
+        (required(">= 2") + lock, false),
+        (child + lock, true),
+        ("--- versions.tofu\n".to_owned() + &required("~> 1.11.0"), true),
+        ("--- versions.tofu\n".to_owned() + &required(">= 1.15"), false),
+        (compatible(">= 1.12"), true),
+        (compatible(">= 1.15"), false),
+    ] {
+        let (config, errors) = attempt(&files);
+        assert_eq!(errors.is_empty(), loads, "{files}: {errors}");
+        assert_eq!(config.snapshot().load().0.dialect(), config.dialect());
+    }
+}
+
+#[test]
+fn opentofus_arguments_are_refused_where_they_make_no_sense() {
+    let resource = |inside: &str| format!("resource \"a_b\" \"c\" {{\n{inside}\n}}\n");
+    let provider = |inside: &str| format!("provider \"a\" {{\n{inside}\n}}\n");
+    let call = "module \"m\" {\nsource = \"./m\"\nproviders = { a = a.x }\n}\n--- m/main.tf";
+    for (files, summary) in [
+        (resource("count = 1\nlifecycle { enabled = true }"), "`enabled` and `count` cannot be used together"),
+        (provider("for_each = {}"), "a provider block with `for_each` needs an `alias`"),
+        (provider("alias = \"x\"") + &resource("provider = a.x[\"k\"]"), "`a.x` has only one instance"),
+        (provider("alias = \"x\"\nfor_each = {}") + call, "`a.x` has `for_each`, so it needs a key"),
+        (resource("provider = a[\"k\"]"), "invalid reference to a provider configuration"),
+    ] {
+        let (_, errors) = attempt(&files);
+        assert!(summaries(&errors).contains(&summary), "{errors}");
     }
 }

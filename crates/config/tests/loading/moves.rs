@@ -16,7 +16,8 @@ fn with_moves(files: &str) -> terrane_config::Config {
 /// Where each address of the state ends up.
 fn apply(files: &str, state: &str) -> (String, Diagnostics) {
     let state: Vec<AbsResourceInstance> = state.split(' ').map(|address| address.parse().unwrap()).collect();
-    let outcome = moves::apply(&with_moves(files), &state);
+    let config = with_moves(files);
+    let outcome = moves::apply(&config, config.dialect(), &state);
     let places: Vec<_> =
         state.iter().map(|address| outcome.moved.get(address).unwrap_or(address).to_string()).collect();
     (places.join(" "), outcome.diagnostics)

@@ -136,7 +136,8 @@ fn the_nearest_removed_block_covers_a_resource() {
         "#,
     );
     let removals = Removals::new(&config);
-    let destroys = |address: &str| removals.covering(&address.parse().unwrap()).map(|block| block.destroy);
+    let destroys =
+        |address: &str| removals.covering(&address.parse().unwrap()).map(|block| block.destroys(config.dialect()));
     assert_eq!(destroys("module.m.module.old.a_b.deleted"), Some(true));
     assert_eq!(destroys("module.m.module.old.module.deep.a_b.c"), Some(false));
     assert_eq!(destroys("module.old.a_b.c"), None);

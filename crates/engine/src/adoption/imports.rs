@@ -101,7 +101,10 @@ pub(super) async fn undeclared_target(
     let detail = match (&resource.repetition, &address.key) {
         (Repetition::Count(_), InstanceKey::None | InstanceKey::String(_)) => "It has `count`, so it takes a number.",
         (Repetition::ForEach(_), InstanceKey::None | InstanceKey::Int(_)) => "It has `for_each`, so it takes a string.",
-        (Repetition::Single, InstanceKey::Int(_) | InstanceKey::String(_)) => "It has one instance, and takes no key.",
+        (Repetition::Single | Repetition::Enabled(_), InstanceKey::Int(_) | InstanceKey::String(_)) => {
+            "It has one instance, and takes no key."
+        }
+        (Repetition::Enabled(_), _) => "Its `enabled` is false, or its module has no such instance.",
         _ => "The configuration makes no instance with that key.",
     };
     if !suggestions.take() {

@@ -90,7 +90,7 @@ async fn ask(
     let mut arguments =
         config.entries()?.iter().filter_map(|(name, value)| Some((name, *tokens.get(value.as_str()?)?)));
     let (Some((argument, address)), None) = (arguments.next(), arguments.next()) else { return None };
-    let client = walk.client(&instance.address, &instance.block.node().provider).await.ok()?;
+    let client = walk.client(&instance.address, &instance.provider().await.ok()?).await.ok()?;
     let _permit = walk.run.permit().await.ok()?;
     let (resource, listings) = ((client.type_name(), &config), &client.provider().listings);
     Some((

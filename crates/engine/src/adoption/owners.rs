@@ -285,10 +285,7 @@ impl Owners {
         holder.is_earlier
             && match self.actions.get(&holder.slot()) {
                 Some(action) => action.forgets(),
-                None => {
-                    walk.run.config.resource(&block).is_none()
-                        && walk.run.removals.covering(&block).is_some_and(|it| !it.destroy)
-                }
+                None => walk.run.config.resource(&block).is_none() && walk.run.forgets(&block),
             }
     }
 

@@ -74,6 +74,7 @@ pub async fn record(writer: &StateWriter, edits: Vec<Edit>, settles: Option<Inte
 /// Also returns what was done, for the next round.
 pub async fn apply(run: &Arc<Run>, plan: Arc<Plan>, writer: &StateWriter, import_only: bool) -> (Applied, PriorRounds) {
     let import_only = import_only || plan.options.import_only;
+    run.learn_dialect(&plan.prior_state);
     let report = match begin(&plan, writer, import_only).await {
         Err(error) => Report { blockers: vec![error.into()], ..Report::default() },
         Ok(()) if import_only => record_imports(run, &plan, writer).await,
@@ -123,8 +124,8 @@ fn planned_walk(run: &Arc<Run>, graph: Graph, pool: &Arc<Pool>, plan: &Arc<Plan>
 async fn record_imports(run: &Arc<Run>, plan: &Arc<Plan>, writer: &StateWriter) -> Report {
     let pool = Pool::reading(run);
     let providers: FxHashSet<_> =
-        plan.changes.iter().filter(|it| it.importing.is_some()).map(|it| &it.provider).collect();
-    let graph = graph::compile(run, providers.into_iter().cloned().map(Key::Provider)).await;
+        plan.changes.iter().filter(|it| it.importing.is_some()).map(|it| it.provider.without_key()).collect();
+    let graph = graph::compile(run, providers.into_iter().map(Key::Provider)).await;
     let walk = planned_walk(run, graph, &pool, plan);
     let mut report = Report::default();
     report.count_imports(imports::record_found(&walk, plan, writer).await);

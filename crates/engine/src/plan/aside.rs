@@ -45,8 +45,8 @@ impl Aside {
             diagnostics.extend(config.import_errors().clone());
         }
         match self.leaves_moves_pending {
-            true => (moves::apply_implied(config, instances), diagnostics),
-            false => (moves::apply(config, instances), diagnostics),
+            true => (moves::apply_implied(config, self.run.dialect(), instances), diagnostics),
+            false => (moves::apply(config, self.run.dialect(), instances), diagnostics),
         }
     }
 

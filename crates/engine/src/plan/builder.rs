@@ -6,8 +6,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use terrane_address::{AbsProviderConfig, AbsResource, AbsResourceInstance, ConfigResource, ModuleInstance};
-use terrane_config::{Config, moves};
-use terrane_eval::blocker::Outcome;
+use terrane_config::moves;
+use terrane_eval::blocker::{Blocker, Outcome};
 use terrane_eval::graph::{Graph, NodeId, ResourceNode};
 use terrane_eval::walk::{Client, Walk};
 use terrane_plan::order::{enclosing_modules, shared_module};
@@ -80,10 +80,11 @@ impl PlanBuilder {
         self.moved_from.get(address).is_some_and(|from| from.resource.type_name != address.resource.type_name)
     }
 
-    /// The provider of an object in the state: its block's, or else the one that made it.
-    pub fn provider_of(&self, config: &Config, address: &AbsResourceInstance) -> Option<AbsProviderConfig> {
-        let stored = || Some(config.resolve_provider(&self.prior.instance(address)?.provider));
-        config.resource_provider(&address.config()).or_else(stored)
+    /// The client for an object of the state.
+    pub async fn client(&self, walk: &Arc<Walk>, address: &AbsResourceInstance) -> Outcome<Client> {
+        let stored = &self.prior.instance(address).ok_or_else(Blocker::silent)?.provider;
+        let provider = Box::pin(walk.provider_of_stored(address, stored)).await;
+        walk.client(address, &provider).await
     }
 
     /// An object from the state, brought to the present schema and, if `refresh`, read again. The caller holds a permit.
@@ -176,6 +177,13 @@ impl PlanBuilder {
             draft.altered.insert(change.address.abs_resource());
         }
         draft.changes.insert((change.address.clone(), change.deposed.clone()), change);
+    }
+
+    /// The instances whose current object is to be deleted.
+    pub fn destroyed(&self) -> Vec<AbsResourceInstance> {
+        let draft = self.draft.lock();
+        let deletes = draft.changes.values().filter(|change| change.action.deletes() && change.deposed.is_none());
+        deletes.map(|change| change.address.clone()).collect()
     }
 
     pub fn defer(&self, deferred: Deferred) {

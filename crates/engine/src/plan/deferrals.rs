@@ -1,7 +1,7 @@
 //! What is left for a later round.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use terrane_address::{ConfigResource, qualified};
+use terrane_address::{ConfigResource, ModulePath, qualified};
 use terrane_eval::blocker::{Blocker, Deferral};
 use terrane_eval::graph::{Declaration, Selection};
 use terrane_eval::walk::{BlockedNode, Walk};
@@ -10,11 +10,15 @@ use terrane_syntax::Diagnostic;
 
 /// Lists the deferred blocks in the plan, and holds back the deletes that they may still depend on.
 pub fn list(walk: &Walk, blocked: &[BlockedNode], selection: &Selection, plan: &mut Plan) {
+    let targets = plan.options.targets.clone();
     for BlockedNode { module_instance, id, blocker } in blocked {
         let Blocker::Deferred(deferral) = blocker else { continue };
         match &walk.graph[*id].declaration {
             Declaration::Resource(resource) => {
                 let address = resource.address.resource.absolute(&module_instance.address);
+                if targets.excludes_resource(&address) {
+                    continue;
+                }
                 let is_own = match &**deferral {
                     Deferral::Resource(cause) => *cause == address,
                     Deferral::Provider(cause) => *cause == resource.provider,
@@ -32,9 +36,15 @@ pub fn list(walk: &Walk, blocked: &[BlockedNode], selection: &Selection, plan: &
                     .resources()
                     .filter(|(id, it)| selection.contains(*id) && it.address.module.starts_with(&module));
                 for (_, resource) in inside {
+                    let rest: ModulePath =
+                        resource.address.module.names()[module.names().len() - 1..].iter().cloned().collect();
+                    let unkeyed = module_instance.address.join(&rest.unkeyed_instance());
+                    if targets.excludes_resource(&resource.address.resource.absolute(&unkeyed)) {
+                        continue;
+                    }
                     let below = resource.address.module.names()[module.names().len()..].iter();
                     let below: String = below.map(|name| format!(".module.{name}")).collect();
-                    let all = if call.repetition.expr().is_some() { "[*]" } else { "" };
+                    let all = if call.repetition.has_keys() { "[*]" } else { "" };
                     let address = format!("{name}{all}{below}.{}", resource.address.resource);
                     plan.deferred.push(deferral.of(address, resource.address.clone(), is_own));
                 }
@@ -95,7 +105,7 @@ pub fn standstill(walk: &Walk, plan: &Plan) -> Vec<Diagnostic> {
     let error = |deferred: &Deferred| {
         let what = match deferred.reason {
             DeferralReason::UnknownProviderConfiguration => "configuration",
-            _ => "`count` or `for_each`",
+            _ => "`count`, `for_each` or `enabled`",
         };
         let config = walk.run.config.resource(&deferred.block);
         let span = config.map(|config| config.repetition.expr().map_or(&config.span, |expr| expr.span()));

@@ -4,10 +4,12 @@ mod aside;
 mod builder;
 mod data;
 mod deferrals;
+mod exclusions;
 mod moved;
 mod normal_phase;
 mod outputs;
 mod prior_state_phase;
+mod protection;
 mod relevant;
 mod removals;
 mod roots;
@@ -71,6 +73,7 @@ struct Planner {
 }
 
 pub async fn plan(run: &Arc<Run>, request: Request<'_>) -> (Plan, Diagnostics) {
+    run.learn_dialect(request.state);
     let pool = Pool::reading(run);
     let (mut plan, mut diagnostics) = plan_with(run, &pool, request, Leads::default()).await;
     // Others may change their states while this plan waits for approval.
@@ -83,7 +86,7 @@ pub async fn plan(run: &Arc<Run>, request: Request<'_>) -> (Plan, Diagnostics) {
 }
 
 async fn plan_with(run: &Arc<Run>, pool: &Arc<Pool>, request: Request<'_>, leads: Leads) -> (Plan, Diagnostics) {
-    let Request { state, interrupted, options, prior_rounds, command } = request.clone();
+    let Request { state, interrupted, mut options, prior_rounds, command } = request.clone();
     let timestamp = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
     let mut plan = Plan { options: options.clone(), timestamp, prior_state: state.clone(), ..Plan::default() };
     if options.import_only && options.mode == Mode::Destroy {
@@ -98,7 +101,7 @@ async fn plan_with(run: &Arc<Run>, pool: &Arc<Pool>, request: Request<'_>, leads
     let mut aside = is_scoped.then(|| Aside::new(run, pool, &plan.timestamp, command.is_some()));
     let moves = match &mut aside {
         Some(aside) => diagnostics.absorb(aside.begin(state).await),
-        None => moves::apply(&run.config, state.instances().keys()),
+        None => moves::apply(&run.config, run.dialect(), state.instances().keys()),
     };
     let builder = diagnostics.absorb(PlanBuilder::new(state, moves, refreshes, prior_rounds));
     let consent = Consent::new(&options, InterruptedCreates::new(&run.config, interrupted));
@@ -114,6 +117,8 @@ async fn plan_with(run: &Arc<Run>, pool: &Arc<Pool>, request: Request<'_>, leads
         return (plan, diagnostics);
     }
 
+    options.targets = exclusions::complete(&options, &graph, &builder.prior);
+    plan.options.targets = options.targets.clone();
     let builder = Arc::new(builder);
     let claims = Arc::new(Claims::new(consent, &builder.prior, &graph));
     claims.near_misses.go_by(leads);
@@ -237,7 +242,8 @@ impl Planner {
         self.blockers.extend(removals::plan_interrupted(&self.walk, &self.builder, &self.claims, &self.options).await);
     }
 
-    async fn conclude(self, plan: &mut Plan) -> Diagnostics {
+    async fn conclude(mut self, plan: &mut Plan) -> Diagnostics {
+        self.blockers.extend(protection::refusals(&self.walk, &self.builder).await);
         let Self { walk, builder, claims, options, .. } = &self;
         let mut diagnostics = walk::errors(self.blocked.iter().map(|blocked| &blocked.blocker).chain(&self.blockers));
         builder.close(walk, plan).await;
@@ -262,7 +268,7 @@ impl Planner {
         }
         diagnostics.extend(walk.finish().await);
         if !diagnostics.has_errors() && !walk.run.stop.is_cancelled() {
-            diagnostics.extend(unmatched::options(&walk.run.config, plan, builder));
+            diagnostics.extend(unmatched::options(walk, plan, builder));
             diagnostics.extend(deferrals::standstill(walk, plan));
             diagnostics.extend(terrane_plan::order::order_of(plan, &|type_name| walk.run.kind_of(type_name)).err());
         }

@@ -15,10 +15,10 @@ use terrane_syntax::{Diagnostic, Diagnostics, Severity};
 use super::aside::Aside;
 
 #[derive(Default)]
-struct Expanded {
+pub(super) struct Expanded {
     modules: FxHashMap<ModulePath, Vec<ModuleInstance>>,
     module_instances: FxHashSet<ModuleInstance>,
-    resource_instances: FxHashSet<AbsResourceInstance>,
+    pub resource_instances: FxHashSet<AbsResourceInstance>,
 }
 
 impl moves::Expansion for Expanded {
@@ -41,6 +41,11 @@ pub fn errors(walk: &Arc<Walk>) -> Diagnostics {
     if config.modules().all(|node| node.module.moved.is_empty()) {
         return Diagnostics::new();
     }
+    moves::validate(config, &expanded(walk))
+}
+
+/// The instances that the walk has come upon so far.
+pub(super) fn expanded(walk: &Arc<Walk>) -> Expanded {
     let mut expanded = Expanded::default();
     let mut module_instances = vec![walk.root.clone()];
     while let Some(module_instance) = module_instances.pop() {
@@ -54,7 +59,7 @@ pub fn errors(walk: &Arc<Walk>) -> Diagnostics {
         }
         module_instances.extend(module_instance.expanded_children());
     }
-    moves::validate(config, &expanded)
+    expanded
 }
 
 /// Expands what the moves come from, for a walk that has no other need to.
@@ -74,12 +79,12 @@ pub async fn expand_sources(walk: &Arc<Walk>) {
 /// that only imports and goes on without them.
 pub async fn objections(aside: &Aside, state: &State) -> Diagnostics {
     let config = &aside.run.config;
-    let pending = moves::apply(config, state.instances().keys());
+    let pending = moves::apply(config, aside.run.dialect(), state.instances().keys());
     let mut found = config.move_errors().clone();
     found.extend(pending.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).cloned());
     let mut undecided = None;
     if !pending.moved.is_empty() {
-        let implied = moves::apply_implied(config, state.instances().keys()).moved;
+        let implied = moves::apply_implied(config, aside.run.dialect(), state.instances().keys()).moved;
         let is_doubtful =
             |from: &&AbsResourceInstance| !implied.contains_key(*from) && config.resource(&from.config()).is_some();
         let doubtful: BTreeSet<_> = pending.moved.keys().filter(is_doubtful).cloned().collect();

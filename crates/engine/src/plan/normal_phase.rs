@@ -122,6 +122,6 @@ impl NormalPhase {
             )?;
         }
         self.builder.add_change(change.clone());
-        removals::check_prevent_destroy(client, change.action)
+        Ok(())
     }
 }

@@ -9,6 +9,7 @@ use terrane_config::{Repetition, moves};
 use terrane_eval::blocker::{Blocker, Outcome};
 use terrane_eval::cell::{Cell, Cells};
 use terrane_eval::graph::{Graph, NodeId};
+use terrane_eval::run::Run;
 use terrane_eval::walk::{Access, Block, Client, Instance, Phase, Walk};
 use terrane_plan::Event;
 use terrane_state::State;
@@ -79,8 +80,8 @@ impl PriorStatePhase {
     }
 
     /// For looking at a state, with its pending moves made. Unless `reads_data`, data sources come from it too.
-    pub fn of_state(config: &terrane_config::Config, state: &State, reads_data: bool) -> Self {
-        Self { reads_data, ..Self::reading(state, moves::apply(config, state.instances().keys())) }
+    pub fn of_state(run: &Run, state: &State, reads_data: bool) -> Self {
+        Self { reads_data, ..Self::reading(state, moves::apply(&run.config, run.dialect(), state.instances().keys())) }
     }
 
     /// For what a run works out on the side, and can do without. An instance that the state lacks is unknown, so a
@@ -104,7 +105,7 @@ impl PriorStatePhase {
         let fits = |address: &&AbsResourceInstance| {
             matches!(
                 (repetition, &address.key),
-                (Repetition::Single, InstanceKey::None)
+                (Repetition::Single | Repetition::Enabled(_), InstanceKey::None)
                     | (Repetition::Count(_), InstanceKey::Int(_))
                     | (Repetition::ForEach(_), InstanceKey::String(_))
             )
@@ -123,7 +124,7 @@ impl PriorStatePhase {
             _ => None,
         });
         Ok(match repetition {
-            Repetition::Single => values.pop(),
+            Repetition::Single | Repetition::Enabled(_) => values.pop(),
             Repetition::Count(_) => Some(Value::tuple(values)),
             Repetition::ForEach(_) => Some(Value::object(names.zip(values))),
         })
@@ -201,7 +202,7 @@ impl PriorStatePhase {
         self.loaded.demand(address.clone(), || {
             let (walk, builder, address) = (walk.clone(), self.builder.clone(), address.clone());
             async move {
-                let client = client(&walk, &builder, &address).await?;
+                let client = builder.client(&walk, &address).await?;
                 let node = walk.graph.resource(&address.config()).map(|(_, node)| node);
                 let _permit = walk.run.permit().await?;
                 builder.load(&client, node, None, true).await
@@ -223,7 +224,7 @@ impl PriorStatePhase {
         walk.run.emit(Event::Expected(addresses.len()));
         let refresh = async |address: AbsResourceInstance| {
             let refreshed =
-                async { then(client(walk, &self.builder, &address).await?, self.load(walk, &address).await?).await };
+                async { then(self.builder.client(walk, &address).await?, self.load(walk, &address).await?).await };
             let outcome = removals::unless_deferred(&self.builder, &address, Box::pin(refreshed).await);
             walk.run.emit(Event::Progress);
             outcome
@@ -238,8 +239,4 @@ impl PriorStatePhase {
             self.builder.moves().map(|(address, _)| address).filter(|address| self.builder.changes_type(address));
         self.refresh_all(walk, moved.cloned().collect(), async |_, _| Ok(())).await
     }
-}
-
-async fn client(walk: &Arc<Walk>, builder: &PlanBuilder, address: &AbsResourceInstance) -> Outcome<Client> {
-    walk.client(address, &builder.provider_of(&walk.run.config, address).ok_or_else(Blocker::silent)?).await
 }

@@ -12,7 +12,6 @@ use terrane_eval::walk::{Client, Walk};
 use terrane_plan::order::{enclosing_modules, shared_module};
 use terrane_plan::{Action, Change, DeferralReason, Deferred, Options, Reason};
 use terrane_state::DeposedKey;
-use terrane_syntax::Diagnostic;
 use terrane_value::Value;
 
 use super::builder::PlanBuilder;
@@ -24,18 +23,9 @@ pub fn why_dropped(config: &ResourceConfig, address: &AbsResourceInstance) -> Re
     match (&config.repetition, &address.key) {
         (Repetition::Count(_), InstanceKey::Int(_)) => Reason::DeleteBecauseCountIndex,
         (Repetition::ForEach(_), InstanceKey::String(_)) => Reason::DeleteBecauseEachKey,
+        (Repetition::Enabled(_), InstanceKey::None) => Reason::DeleteBecauseEnabledFalse,
         _ => Reason::DeleteBecauseWrongRepetition,
     }
-}
-
-pub fn check_prevent_destroy(client: &Client, action: Action) -> Outcome<()> {
-    if !(action.deletes() && client.config().is_some_and(|config| config.lifecycle.prevent_destroy)) {
-        return Ok(());
-    }
-    Err(client.fail(
-        Diagnostic::error(format!("the plan would destroy {}, which has `prevent_destroy`", client.address))
-            .help("undo the change that calls for it, leave it out with -target, or remove `prevent_destroy`"),
-    ))
 }
 
 /// Plans the objects whose block or module instance is gone. Their blocks have seen to the others.
@@ -66,12 +56,11 @@ pub async fn plan_each(
 ) -> Vec<Blocker> {
     let plan = async |(address, reason): (AbsResourceInstance, Reason)| {
         let planned = async {
-            let Some(provider) = builder.provider_of(&walk.run.config, &address).filter(|_| is_managed(&address))
-            else {
+            if !is_managed(&address) {
                 builder.discard(&address);
                 return Ok(());
-            };
-            let client = walk.client(&address, &provider).await?;
+            }
+            let client = builder.client(walk, &address).await?;
             let node = walk.graph.resource(&address.config()).map(|(_, node)| node);
             let keep = is_kept(&client);
             let _permit = walk.run.permit().await?;
@@ -96,7 +85,7 @@ pub fn unless_deferred(builder: &PlanBuilder, address: &AbsResourceInstance, out
 fn is_kept(client: &Client) -> bool {
     match client.config() {
         Some(config) => config.lifecycle.keep_on_destroy,
-        None => client.walk.run.removals.covering(&client.address.config()).is_some_and(|removed| !removed.destroy),
+        None => client.walk.run.forgets(&client.address.config()),
     }
 }
 
@@ -141,7 +130,7 @@ async fn plan_removal(
         create_before_destroy: instance_object.create_before_destroy || unchanged.create_before_destroy,
         ..unchanged
     });
-    if deposed.is_some() { Ok(()) } else { check_prevent_destroy(client, action) }
+    Ok(())
 }
 
 /// Plans to remove every object, or the targeted ones with all that depends on them.
@@ -190,6 +179,9 @@ pub async fn plan_interrupted(
 fn doomed(builder: &PlanBuilder, options: &Options) -> Vec<AbsResourceInstance> {
     let (mut doomed, mut spared): (Vec<_>, Vec<_>) =
         builder.managed().cloned().partition(|it| options.targets.selects(it));
+    if options.targets.excludes() {
+        return doomed;
+    }
     let places = |address: &AbsResourceInstance| -> Vec<_> {
         enclosing_modules(&address.module).map(|module| (address.config(), module)).collect()
     };

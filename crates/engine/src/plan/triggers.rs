@@ -1,7 +1,7 @@
 //! `replace_triggered_by`.
 
 use terrane_address::InstanceKey;
-use terrane_config::{Repetition, ReplaceTrigger};
+use terrane_config::ReplaceTrigger;
 use terrane_eval::walk::Instance;
 use terrane_lang::{Scope, evaluate};
 use terrane_syntax::{Diagnostic, Diagnostics, StepKind};
@@ -36,7 +36,7 @@ fn fires(
     let watched = resource.instance(key);
     let Some(done) = builder.decided(&watched) else {
         let config = instance.block.walk.run.config.resource(&resource.config());
-        let is_repeated = config.is_some_and(|config| !matches!(config.repetition, Repetition::Single));
+        let is_repeated = config.is_some_and(|config| config.repetition.has_keys());
         // An instance that -target leaves out does not change.
         if builder.prior.current(&watched).is_some() || (!is_repeated && watched.key.is_none()) {
             return Ok(false);

@@ -1,11 +1,16 @@
 //! Things that the user wrote and that came to nothing.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
+use terrane_address::{Pattern, Selector};
 use terrane_config::Config;
+use terrane_eval::walk::Walk;
 use terrane_plan::{Mode, Plan};
 use terrane_syntax::{Diagnostic, Diagnostics, Severity, Suggestions};
 
 use super::builder::PlanBuilder;
+use super::moved;
 
 /// Warnings for the errors of the load that an import-only run has not met. Each may hide a claim: a module that is
 /// missing, or a misspelt `take_ownership`.
@@ -29,7 +34,8 @@ pub fn outputs(unknown: &[String]) -> Option<Diagnostic> {
 }
 
 /// What is to be said about the flags.
-pub fn options(config: &Config, plan: &Plan, builder: &PlanBuilder) -> Vec<Diagnostic> {
+pub fn options(walk: &Arc<Walk>, plan: &Plan, builder: &PlanBuilder) -> Vec<Diagnostic> {
+    let (config, flag) = (&walk.run.config, plan.options.targets.flag());
     let (targets, mut diagnostics, mut suggestions) = (&plan.options.targets, Vec::new(), Suggestions::default());
     if plan.options.mode != Mode::Normal && !plan.options.import_only {
         let flags = [
@@ -51,13 +57,33 @@ pub fn options(config: &Config, plan: &Plan, builder: &PlanBuilder) -> Vec<Diagn
             diagnostics.push(suggestions.add(warning, &address.to_string(), known));
         }
     }
-    for target in targets.iter() {
+    let expanded = std::cell::LazyCell::new(|| moved::expanded(walk).resource_instances);
+    let has_match = |pattern: &Pattern| {
+        // Where the instances were not worked out, the names must do.
+        let is_enough = |block| {
+            pattern.takes_every_key()
+                || !targets.selects_block(&block)
+                || plan.deferred.iter().any(|it| it.block == block)
+        };
+        blocks().filter(|block| pattern.may_contain(block)).any(is_enough)
+            || builder.prior.instances().keys().chain(expanded.iter()).any(|address| pattern.contains(address))
+    };
+    for selector in targets.iter() {
+        let target = match selector {
+            Selector::Address(target) => target,
+            Selector::Pattern(pattern) if has_match(pattern) => continue,
+            Selector::Pattern(_) => {
+                let error = Diagnostic::error(format!("{flag}={selector} matches nothing"));
+                diagnostics.push(error.help("a `*` stands for part of one name, or of one key that is not in quotes"));
+                continue;
+            }
+        };
         let is_declared = match target.block() {
             Some(block) => config.resource(&block).is_some(),
             None => blocks().any(|block| target.may_contain(&block)),
         };
         if !is_declared && !builder.prior.instances().keys().any(|address| target.contains(address)) {
-            let warning = Diagnostic::warning(format!("-target={target} matches nothing")).help("check the address");
+            let warning = Diagnostic::warning(format!("{flag}={target} matches nothing")).help("check the address");
             diagnostics.push(suggestions.add(warning, &target.to_string(), blocks().map(|block| block.to_string())));
         }
     }
@@ -71,13 +97,14 @@ pub fn options(config: &Config, plan: &Plan, builder: &PlanBuilder) -> Vec<Diagn
         let mut flags: Vec<_> =
             left_out.iter().map(|address| format!("-target='{}'", address.abs_resource())).collect();
         flags.dedup();
-        diagnostics.push(
-            Diagnostic::error("-target leaves out objects that have moved")
-                .detail("All pending moves are recorded together.")
-                .help(format!("plan once without -target, or add {}", flags.join(" "))),
-        );
+        let help = match targets.excludes() {
+            true => format!("plan once without -exclude, which leaves out {}", left_out[0]),
+            false => format!("plan once without -target, or add {}", flags.join(" ")),
+        };
+        let error = Diagnostic::error(format!("{flag} leaves out objects that have moved"));
+        diagnostics.push(error.detail("All pending moves are recorded together.").help(help));
     }
-    let warning = Diagnostic::warning("-target is in effect, so the plan may leave changes out");
+    let warning = Diagnostic::warning(format!("{flag} is in effect, so the plan may leave changes out"));
     diagnostics.push(warning.help("afterwards, plan without it"));
     diagnostics
 }

@@ -67,7 +67,7 @@ fn it_holds_for_an_object_that_appears_after_the_plan() {
 #[test]
 fn what_is_no_boolean_or_no_setting_of_a_call_is_refused() {
     for (line, phrase) in
-        [("take_ownership = \"yes\"", "`take_ownership` is a string"), ("prevent_destroy = true", "`prevent_destroy`")]
+        [("take_ownership = \"yes\"", "`take_ownership` is a string"), ("destroy = false", "`destroy`")]
     {
         let mut lab = lab(&call("a", "./leaf", &["name = \"a\"", &format!("lifecycle {{ {line} }}")]));
         lab.may_be_faulty = true;

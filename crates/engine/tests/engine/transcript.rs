@@ -4,6 +4,7 @@ use std::io;
 use std::time::Duration;
 
 use regex::Regex;
+use terrane_address::Targets;
 use terrane_plan::{Event, Mode, Options, Plan};
 use terrane_render::{Printer, Schemas, providers_of_plan};
 
@@ -16,7 +17,7 @@ pub struct Transcript<'a> {
 
 /// The options for flags such as `-destroy -target=mem_bucket.a`.
 pub fn flags(flags: &str) -> Options {
-    let (mut options, mut targets) = (Options::default(), Vec::new());
+    let (mut options, mut targets, mut excluded) = (Options::default(), Vec::new(), Vec::new());
     for flag in flags.split_whitespace() {
         match flag.split_once('=').unwrap_or((flag, "")) {
             ("-destroy", _) => options.mode = Mode::Destroy,
@@ -27,10 +28,14 @@ pub fn flags(flags: &str) -> Options {
             ("-create-when-missing", _) => options.create_when_missing = true,
             ("-replace", address) => options.replace.push(address.parse().unwrap()),
             ("-target", address) => targets.push(address.parse().unwrap()),
+            ("-exclude", address) => excluded.push(address.parse().unwrap()),
             _ => panic!("{flag} is not known here"),
         }
     }
-    Options { targets: targets.into(), ..options }
+    Options {
+        targets: if excluded.is_empty() { Targets::only(targets) } else { Targets::all_but(excluded) },
+        ..options
+    }
 }
 
 impl Lab {

@@ -7,7 +7,6 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashSet;
 use terrane_address::{ResourceMode, Subject};
-use terrane_config::Repetition;
 use terrane_syntax::{Diagnostic, Diagnostics};
 
 use super::{Declaration, Graph, Node, NodeId, Read, Source};
@@ -91,7 +90,7 @@ fn check_attributes(graph: &Graph, read: &Read) -> Option<Diagnostics> {
         return None;
     };
     let resource = graph[*id].resource().filter(|resource| resource.schema.block.names().next().is_some())?;
-    let is_instance = !key.is_none() || matches!(resource.config.repetition, Repetition::Single);
+    let is_instance = !key.is_none() || !resource.config.repetition.has_keys();
     is_instance.then(|| terrane_provider::check_reference(&resource.schema.block, &read.reference.remaining))
 }
 

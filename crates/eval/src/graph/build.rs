@@ -132,6 +132,7 @@ impl<'a> Builder<'a> {
             Key::Provider(address) => &address.module,
             Key::Input(path, _) | Key::Variable(path, _) | Key::Local(path, _) | Key::Output(path, _) => path,
             Key::Call(path, _) | Key::Inside(path, _) | Key::Import(path, _) | Key::Check(path, _) => path,
+            Key::ProviderKey(path, _) => path,
         };
         let module = self.run.config.module(path).expect("keys name modules that are loaded");
         let mut draft = Draft::default();
@@ -191,6 +192,7 @@ impl<'a> Builder<'a> {
                 let mut resolver = Resolver::new(self, node, key, &mut draft.errors);
                 draft.reads.expansion = resolver.expressions(call.repetition.expr(), Place::default());
                 draft.reads.consent = resolver.expressions(&call.take_ownership, Place::within(&call.repetition));
+                draft.reads.protection = resolver.expressions(&call.prevent_destroy, Place::within(&call.repetition));
                 draft.reads.order = resolver.references(call.depends_on.iter().cloned(), Place::default());
                 Declaration::Call(call)
             }
@@ -215,12 +217,22 @@ impl<'a> Builder<'a> {
                     (Err(blocker), _) => draft.faults.push(Err(blocker)),
                     (Ok(installed), Some(block)) => {
                         let mut resolver = Resolver::new(self, node, key, &mut draft.errors);
-                        draft.reads.value =
-                            resolver.body(&block.body, &installed.schema.provider.block, Place::default());
+                        let place = Place { each: block.for_each.is_some(), ..Place::default() };
+                        draft.reads.expansion = resolver.expressions(&block.for_each, Place::default());
+                        draft.reads.value = resolver.body(&block.body, &installed.schema.provider.block, place);
                     }
                     (Ok(_), None) => {}
                 }
                 Declaration::Provider(block)
+            }
+            Key::ProviderKey(path, index) => {
+                let call = node.call.as_ref().expect("only a called module is passed providers");
+                let caller =
+                    path.parent().and_then(|(parent, _)| config.module(&parent)).expect("its caller is loaded");
+                let expr = call.providers[*index].in_parent.key.clone().expect("the entry has a key");
+                let mut resolver = Resolver::new(self, caller, key, &mut draft.errors);
+                draft.reads.value = resolver.expressions([&expr], Place::within(&call.repetition));
+                Declaration::ProviderKey(expr)
             }
             Key::Resource(address) => self.resource(key, node, &module.resources[&address.resource], draft).await,
         }

@@ -13,10 +13,10 @@ use std::sync::Arc;
 pub use build::compile;
 use rustc_hash::FxHashMap;
 pub use selection::Selection;
-use terrane_address::{AbsProviderConfig, ConfigResource, ModulePath, Name, Reference, qualified};
+use terrane_address::{AbsProviderConfig, ConfigResource, ModulePath, Name, Reference, Targets, qualified};
 use terrane_config::{Check, Import, Local, ModuleCall, Output, ProviderConfig, ResourceConfig, Variable};
 use terrane_provider::Schema;
-use terrane_syntax::{Diagnostics, Span};
+use terrane_syntax::{Diagnostics, Expr, Span};
 
 use crate::blocker::Blocker;
 
@@ -35,7 +35,10 @@ pub enum Key {
     Call(ModulePath, Name),
     /// Everything inside a module call.
     Inside(ModulePath, Name),
+    /// A provider block, so the address has no key.
     Provider(AbsProviderConfig),
+    /// The key in one entry of the `providers` of a module's call.
+    ProviderKey(ModulePath, usize),
     Import(ModulePath, usize),
     Check(ModulePath, Name),
 }
@@ -55,6 +58,7 @@ pub enum Declaration {
     },
     /// The root module's default configuration needs no block.
     Provider(Option<Arc<ProviderConfig>>),
+    ProviderKey(Expr),
     Import(Arc<Import>),
     Check(Arc<Check>),
 }
@@ -77,6 +81,10 @@ pub struct Reads {
     /// `count` or `for_each`, and the keys in an import block's target.
     pub expansion: Vec<Read>,
     pub value: Vec<Read>,
+    /// The key that chooses an instance of a resource's provider.
+    pub provider: Vec<Read>,
+    /// `prevent_destroy`.
+    pub protection: Vec<Read>,
     /// `take_ownership`, `create_when_missing` and `not_found_errors`.
     pub consent: Vec<Read>,
     /// Conditions and provisioners.
@@ -108,7 +116,10 @@ pub enum Source {
 pub struct ResourceNode {
     pub address: ConfigResource,
     pub config: Arc<ResourceConfig>,
+    /// Without a key, which each instance chooses for itself.
     pub provider: AbsProviderConfig,
+    /// Where a module call around it chooses the instance of its provider.
+    pub passed_provider_key: Option<NodeId>,
     /// Empty if the node has a fault.
     pub schema: Arc<Schema>,
     /// The import blocks that name this resource, in a group for each module that has some, the outermost first.
@@ -177,6 +188,13 @@ impl Graph {
         found
     }
 
+    /// The same targets, where an exclusion also leaves out all that depends on it.
+    pub fn excluding_dependants(&self, targets: &Targets) -> Targets {
+        let pairs =
+            self.resources().flat_map(|(_, node)| node.dependencies.iter().map(|needed| (needed, &node.address)));
+        targets.excluding_along(pairs)
+    }
+
     pub fn in_module(&self, module: &ModulePath) -> &[NodeId] {
         self.by_module.get(module).map_or(&[], Vec::as_slice)
     }
@@ -198,6 +216,7 @@ impl Node {
             Declaration::Resource(resource) => &resource.config.span,
             Declaration::Call(call) => &call.span,
             Declaration::Provider(block) => &block.as_ref()?.span,
+            Declaration::ProviderKey(expr) => expr.span(),
             Declaration::Import(import) => &import.span,
             Declaration::Check(check) => &check.span,
             Declaration::Inside { .. } => return None,
@@ -207,7 +226,9 @@ impl Node {
 
 impl Reads {
     pub fn all(&self) -> impl Iterator<Item = &Read> {
-        [&self.expansion, &self.value, &self.consent, &self.extras, &self.order].into_iter().flatten()
+        [&self.expansion, &self.value, &self.provider, &self.protection, &self.consent, &self.extras, &self.order]
+            .into_iter()
+            .flatten()
     }
 }
 
@@ -230,6 +251,7 @@ impl std::fmt::Display for Key {
             Self::Resource(address) => address.to_string(),
             Self::Call(module, name) | Self::Inside(module, name) => module.child(name.clone()).to_string(),
             Self::Provider(address) => address.to_string(),
+            Self::ProviderKey(module, _) => qualified(module, "providers"),
             Self::Import(module, _) => qualified(module, "import"),
             Self::Check(module, name) => qualified(module, format_args!("check.{name}")),
         })

@@ -141,7 +141,7 @@ impl<'a, 'run> Resolver<'a, 'run> {
         let target = Key::Resource(resource.in_module(&self.module.path));
         let first_attribute = reference.remaining.first().and_then(|step| step.as_attribute());
         match (&config.repetition, first_attribute) {
-            (Repetition::Single, _) if !key.is_none() => {
+            (Repetition::Single | Repetition::Enabled(_), _) if !key.is_none() => {
                 return Err(Diagnostic::error(format!("`{resource}` has only one instance"))
                     .help("remove the index, or give the resource `count` or `for_each`"));
             }
@@ -177,7 +177,7 @@ impl<'a, 'run> Resolver<'a, 'run> {
         };
         let declared = &child.module.outputs;
         // In `module.a.b`, `b` is a key if the call has `for_each`.
-        let output = output.filter(|_| !key.is_none() || matches!(config.repetition, Repetition::Single));
+        let output = output.filter(|_| !key.is_none() || !config.repetition.has_keys());
         let names: Vec<&Name> = match output {
             Some(output) if !declared.contains_key(output) => {
                 let error = Diagnostic::error(format!("`module.{name}` has no output `{output}`"));

@@ -31,6 +31,10 @@ impl Builder<'_> {
                     .help("add a provider block with that alias, or pass one to this module in `providers`"),
             );
         }
+        let passed_key = self.run.config.provider_key_for(&node.path, &config.provider.address);
+        let passed_provider_key = passed_key.map(|(module, index)| self.id(Key::ProviderKey(module, index)));
+        draft.edges.extend(passed_provider_key);
+        let ignored = self.run.config.ignore_changes(&address);
         let installed = self.run.installed(&provider.provider).await;
         let schema = installed.and_then(|installed| Ok(type_schema(&installed.schema, config, &provider)?));
         let imports = self.imports.remove(&address).unwrap_or_default();
@@ -45,8 +49,10 @@ impl Builder<'_> {
         reads.expansion = resolver.expressions(config.repetition.expr(), Place::default());
         if let Ok(schema) = &schema {
             reads.value = resolver.body(&config.body, &schema.block, place);
-            resolver.errors.extend(check_ignored_paths(config, schema));
+            resolver.errors.extend(check_ignored_paths(config, &ignored, schema));
         }
+        reads.provider = resolver.expressions(&config.provider.key, place);
+        reads.protection = resolver.expressions(&config.lifecycle.prevent_destroy, Place::default());
         reads.consent = resolver.expressions(&config.lifecycle.take_ownership, place);
         reads.extras = resolver.expressions(rule_expressions(&config.preconditions), place);
         reads.extras.extend(resolver.expressions(rule_expressions(&config.postconditions), place.with_self()));
@@ -68,6 +74,7 @@ impl Builder<'_> {
             address,
             config: config.clone(),
             provider,
+            passed_provider_key,
             schema,
             imports,
             call_may_take_ownership: self.run.config.call_may_take_ownership(&node.path),
@@ -101,8 +108,8 @@ fn type_schema(
     })
 }
 
-fn check_ignored_paths(config: &ResourceConfig, schema: &Schema) -> Vec<Diagnostic> {
-    let IgnoreChanges::Listed(ignored) = &config.lifecycle.ignore_changes else { return Vec::new() };
+fn check_ignored_paths(config: &ResourceConfig, ignored: &IgnoreChanges, schema: &Schema) -> Vec<Diagnostic> {
+    let IgnoreChanges::Listed(ignored) = ignored else { return Vec::new() };
     let check = |ignored: &IgnoredPath| {
         let name = ignored.path.0.first()?.name()?;
         let error = Diagnostic::error(format!("`{}` has no attribute `{name}` to ignore", config.address.type_name));

@@ -23,6 +23,7 @@ impl Selection {
     /// The targeted resources with all that they need, the root variables, and the root outputs that draw on those
     /// resources alone. Everything, if there are no targets.
     pub fn targeted(graph: &Graph, targets: &Targets) -> Self {
+        let targets = graph.excluding_dependants(targets);
         let mut selection = Self::of(graph, |node| match &node.declaration {
             _ if targets.is_empty() => true,
             Declaration::Resource(resource) => targets.selects_block(&resource.address),

@@ -171,7 +171,7 @@ impl Block {
 
 impl Instance {
     pub async fn client(&self) -> Outcome<Client> {
-        self.block.walk.client(&self.address, &self.block.node().provider).await
+        self.block.walk.client(&self.address, &Box::pin(self.provider()).await?).await
     }
 
     pub async fn scope(&self) -> Outcome<Scope> {

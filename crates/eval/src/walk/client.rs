@@ -64,10 +64,9 @@ impl Walk {
                 .help("use a version of the provider that has it, or forget the object with `terrane state rm`")
         })?;
         let config = self.run.config.resource(&address).cloned();
-        let ignored = match config.as_ref().map(|config| &config.lifecycle.ignore_changes) {
-            Some(IgnoreChanges::All) => None,
-            Some(IgnoreChanges::Listed(paths)) => Some(paths.iter().map(|ignored| ignored.path.clone()).collect()),
-            None => Some(Vec::new()),
+        let ignored = match self.run.config.ignore_changes(&address) {
+            IgnoreChanges::All => None,
+            IgnoreChanges::Listed(paths) => Some(paths.into_iter().map(|ignored| ignored.path).collect()),
         };
         let meta = self.provider_meta(&address, &provider.address).await?;
         let settings = self.settings_of(&provider.address).await?;

@@ -1,4 +1,4 @@
-//! `count` and `for_each`.
+//! `count`, `for_each` and `enabled`.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -25,6 +25,7 @@ pub struct Expansion {
 
 #[derive(Clone, Copy)]
 enum Shape {
+    /// One instance, or none if it is not enabled.
     Single,
     Count,
     ForEach,
@@ -86,11 +87,26 @@ impl Expansion {
             _ => None,
         };
         match self.shape {
-            Shape::Single => values.into_iter().next().unwrap_or_else(Value::dynamic),
+            Shape::Single => values.into_iter().next().unwrap_or_else(|| Value::null(Type::Dynamic)),
             Shape::Count => Value::tuple(values),
             Shape::ForEach => Value::object(self.instances.iter().filter_map(name).zip(values)),
             Shape::Hypothetical => Value::dynamic(),
         }
+    }
+}
+
+/// The value of a setting that is true or false; `None` while it is unknown. Like `count` it may be
+/// sensitive, as `aws_db_instance.a != null` is.
+pub(super) fn switch(name: &str, value: &Value, expr: &Expr) -> Result<Option<bool>, Diagnostic> {
+    let invalid =
+        |problem: &str, help: &'static str| Diagnostic::error(format!("`{name}` {problem}")).at(expr.span()).help(help);
+    if value.marks().is_ephemeral() {
+        return Err(invalid("comes from an ephemeral value", "use a value that is the same in plan and apply"));
+    }
+    match terrane_value::convert(value, &Type::Bool) {
+        Ok(value) if value.is_null() => Err(invalid("is null", "give true or false")),
+        Ok(value) => Ok(value.as_bool()),
+        Err(_) => Err(invalid(&format!("is a {}", value.ty()), "give true or false")),
     }
 }
 
@@ -108,10 +124,15 @@ impl Walk {
         let value = evaluate(expr, &self.scope(module_instance, &self.graph[id].reads.expansion).await?)?;
         let (shape, instances) = match repetition {
             Repetition::Count(_) => (Shape::Count, self.counted(&value, expr)?),
+            Repetition::Enabled(_) => {
+                let instances = |is_enabled| vec![RepetitionData::single(); usize::from(is_enabled)];
+                (Shape::Single, switch("enabled", &value, expr)?.map(instances))
+            }
             _ => (Shape::ForEach, self.keyed(&value, expr)?),
         };
         if self.is_validating() {
             let repetition_data = match shape {
+                Shape::Single => RepetitionData::single(),
                 Shape::Count => RepetitionData::counted(InstanceKey::None, Value::unknown(Type::Number)),
                 _ => RepetitionData::each(InstanceKey::None, Value::unknown(Type::String), Value::dynamic()),
             };

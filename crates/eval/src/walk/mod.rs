@@ -12,7 +12,9 @@ mod expansion;
 mod functions;
 mod imports;
 mod modules;
+mod protection;
 mod provider;
+mod provider_instances;
 mod scope;
 mod values;
 
@@ -98,7 +100,7 @@ pub struct Walk {
     pub given: Mutex<BTreeMap<Name, Option<Value>>>,
     phase: Arc<dyn Phase>,
     warnings: Arc<Mutex<Diagnostics>>,
-    providers: Cells<NodeId, Arc<Configured>>,
+    providers: Cells<AbsProviderConfig, Arc<Configured>>,
     services: Cells<(AbsProviderConfig, ConfigResource), Arc<Service>>,
     instance_count: AtomicUsize,
 }
@@ -206,6 +208,7 @@ impl Walk {
                 Declaration::Call(_) => self.children(module_instance, id).await.map(nothing),
                 Declaration::Inside { call } => self.inside(module_instance, id, *call).boxed().await.map(nothing),
                 Declaration::Provider(_) => self.provider_settings(module_instance, id).boxed().await,
+                Declaration::ProviderKey(expr) => self.passed_provider_key(module_instance, id, expr).boxed().await,
                 Declaration::Import(_) => self.phase.import(&self, module_instance, id).await.map(nothing),
             }
         }

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
 use futures::FutureExt;
-use terrane_address::{AbsResourceInstance, InstanceKey, ModuleInstance, ModulePath};
+use terrane_address::{AbsResourceInstance, InstanceKey, ModuleInstance, ModulePath, Name};
 use terrane_lang::Scope;
 use terrane_syntax::Expr;
 use terrane_value::Value;
@@ -72,6 +72,11 @@ impl ExpandedModule {
         })
     }
 
+    pub(super) fn child(self: &Arc<Self>, call: &Name, repetition_data: RepetitionData) -> Arc<Self> {
+        let address = self.address.child(call.clone(), repetition_data.key.clone());
+        Self::new(address, self.path.child(call.clone()), Arc::downgrade(self), repetition_data)
+    }
+
     pub fn parent(&self) -> Option<Arc<ExpandedModule>> {
         self.parent.upgrade()
     }
@@ -108,14 +113,10 @@ impl Walk {
         );
         let expansion = expansion?;
         ordered?;
-        let path = module_instance.path.child(call.name.clone());
         if expansion.instances.is_empty() {
-            self.checks.expect_nothing_in(&path);
+            self.checks.expect_nothing_in(&module_instance.path.child(call.name.clone()));
         }
-        let child = |repetition_data: &RepetitionData| {
-            let address = module_instance.address.child(call.name.clone(), repetition_data.key.clone());
-            ExpandedModule::new(address, path.clone(), Arc::downgrade(&module_instance), repetition_data.clone())
-        };
+        let child = |it: &RepetitionData| module_instance.child(&call.name, it.clone());
         Ok(Arc::new(Children { module_instances: expansion.instances.iter().map(child).collect(), expansion }))
     }
 

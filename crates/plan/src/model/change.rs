@@ -55,6 +55,7 @@ pub enum Reason {
     DeleteBecauseWrongRepetition,
     DeleteBecauseCountIndex,
     DeleteBecauseEachKey,
+    DeleteBecauseEnabledFalse,
     DeleteBecauseNoModule,
     DeleteBecauseNoMoveTarget,
     ReadBecauseConfigUnknown,

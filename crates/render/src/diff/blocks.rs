@@ -31,7 +31,7 @@ fn attribute(schema: &Attribute, parent: &Pair, name: &str) -> Option<Diff> {
         return Some(parent.with(None, None).diff(parent.verb(|| false), Shape::WriteOnly));
     }
     values::attribute(parent.entry(name), &schema.ty, |pair| match &schema.nested {
-        _ if schema.sensitive => pair.sensitive(false),
+        _ if schema.sensitive && !pair.shows_sensitive => pair.sensitive(false),
         Some(nested) => nested_attribute(nested, pair),
         None => values::compare(pair, Some(&schema.ty)),
     })

@@ -93,7 +93,7 @@ json_object!(for Declared<'_, ModuleCall>, |this, fields| {
 
 fn repetition<F: Fields>(fields: &mut F, repetition: &Repetition) -> Result<(), F::Error> {
     let (key, expr) = match repetition {
-        Repetition::Single => return Ok(()),
+        Repetition::Single | Repetition::Enabled(_) => return Ok(()),
         Repetition::Count(expr) => ("count_expression", expr),
         Repetition::ForEach(expr) => ("for_each_expression", expr),
     };

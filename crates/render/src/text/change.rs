@@ -46,8 +46,8 @@ impl Page {
     pub(super) fn object_change(&mut self, change: &Change, schemas: &Schemas, layout: Layout) {
         let after = if change.action == Action::Forget { &change.before } else { &change.after };
         let diff = match schema_of_change(schemas, change) {
-            Some(schema) => Diff::of_objects(&schema.block, &change.before, after, &change.replace_paths),
-            None => Diff::of_values(&change.before, after),
+            Some(schema) => self.compare(&schema.block, &change.before, after, &change.replace_paths),
+            None => Diff::of_values(&self.presentable(&change.before, false), &self.presentable(after, false)),
         };
         self.sign(sign(change.action)).block_header(&change.address.resource);
         layout.block(self, &diff);
@@ -134,6 +134,7 @@ fn reason(change: &Change) -> Option<String> {
         .to_owned(),
         Reason::DeleteBecauseCountIndex => format!("because index {} is out of range for count", address.key),
         Reason::DeleteBecauseEachKey => format!("because key {} is not in for_each map", address.key),
+        Reason::DeleteBecauseEnabledFalse => "because enabled is false".to_owned(),
         Reason::ReadBecauseConfigUnknown => "config refers to values not yet known".to_owned(),
         Reason::ReadBecauseDependencyPending => "depends on a resource or a module with changes pending".to_owned(),
         Reason::ReadBecauseCheckNested => "config will be reloaded to verify a check block".to_owned(),

@@ -156,7 +156,7 @@ impl Layout {
     fn json(self, page: &mut Page, diff: &Diff, document: &Diff) {
         let only_whitespace = diff.verb == Verb::Update && !document.is_changed();
         let inner = self.inner(false).whole_if(only_whitespace);
-        let mut inside = Page { text: String::new(), colour: page.colour };
+        let mut inside = Page { text: String::new(), colour: page.colour, shows_sensitive: page.shows_sensitive };
         inner.value(&mut inside, document);
         let note = if only_whitespace { " # whitespace changes" } else { "" };
         if inside.text.contains('\n') {

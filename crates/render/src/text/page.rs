@@ -3,6 +3,10 @@
 use std::fmt::{Display, Write};
 
 use anstyle::{AnsiColor, Style};
+use terrane_provider::Block;
+use terrane_value::{Marks, Path, Value};
+
+use crate::diff::Diff;
 
 pub(crate) const BOLD: Style = Style::new().bold();
 pub(crate) const GREEN: Style = AnsiColor::Green.on_default();
@@ -14,9 +18,24 @@ pub(crate) const GREY: Style = AnsiColor::BrightBlack.on_default();
 pub(crate) struct Page {
     pub text: String,
     pub colour: bool,
+    pub shows_sensitive: bool,
 }
 
 impl Page {
+    /// A value with the marks that are to hide it: its own, and one for the whole if it is `sensitive`.
+    pub(crate) fn presentable(&self, value: &Value, sensitive: bool) -> Value {
+        match self.shows_sensitive {
+            true => value.unmarked(),
+            false => value.clone().mark(if sensitive { Marks::SENSITIVE } else { Marks::NONE }),
+        }
+    }
+
+    /// Compares two objects of a resource type. A null is no object.
+    pub(crate) fn compare(&self, schema: &Block, before: &Value, after: &Value, replace_paths: &[Path]) -> Diff {
+        let (before, after) = (self.presentable(before, false), self.presentable(after, false));
+        Diff::of_objects(schema, &before, &after, replace_paths, self.shows_sensitive)
+    }
+
     pub(crate) fn put(&mut self, text: impl Display) -> &mut Self {
         write!(self.text, "{text}").expect("writing to a string cannot fail");
         self

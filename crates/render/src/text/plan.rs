@@ -3,7 +3,6 @@
 use std::io;
 
 use terrane_plan::{Action, Change, Deferred, Mode, OutputChange, Plan};
-use terrane_value::{Marks, Value};
 
 use super::Printer;
 use super::change::sign;
@@ -100,18 +99,14 @@ impl Printer<'_> {
                 self.page.line("\nChanges to Outputs:");
             }
             let diff = Diff::of_values(
-                &hidden_if(output.before_sensitive, &output.before),
-                &hidden_if(output.after_sensitive, &output.after),
+                &self.page.presentable(&output.before, output.before_sensitive),
+                &self.page.presentable(&output.after, output.after_sensitive),
             );
             Layout::CHANGES.entry(&mut self.page, &output.name, width, &diff);
             self.flush()?;
         }
         Ok(())
     }
-}
-
-pub(super) fn hidden_if(sensitive: bool, value: &Value) -> Value {
-    value.clone().mark(if sensitive { Marks::SENSITIVE } else { Marks::NONE })
 }
 
 fn nothing_to_do(plan: &Plan) -> &'static str {

@@ -8,7 +8,6 @@ use terrane_state::State;
 
 use super::Printer;
 use super::layout::Layout;
-use super::plan::hidden_if;
 use crate::Schemas;
 use crate::diff::Diff;
 use crate::objects::Stored;
@@ -28,7 +27,7 @@ impl Printer<'_> {
             self.page.line("\n\nOutputs:\n");
         }
         for (name, output) in &state.outputs {
-            let value = hidden_if(output.sensitive, &output.value);
+            let value = self.page.presentable(&output.value, output.sensitive);
             Layout::VALUES.entry(&mut self.page, name, 0, &Diff::of_value(&value));
         }
         self.flush()
@@ -43,7 +42,8 @@ impl Printer<'_> {
     /// A line or more for each output, without the values of sensitive ones.
     pub fn outputs(&mut self, state: &State) -> io::Result<()> {
         for (name, output) in &state.outputs {
-            let text = if output.sensitive { "<sensitive>".to_owned() } else { to_console(&output.value) };
+            let is_hidden = output.sensitive && !self.page.shows_sensitive;
+            let text = if is_hidden { "<sensitive>".to_owned() } else { to_console(&output.value) };
             self.page.line(format_args!("{name} = {text}"));
         }
         self.flush()
@@ -58,7 +58,8 @@ impl Printer<'_> {
             None => self.page.line(if stored.object.tainted { " (tainted)" } else { "" }),
         };
         self.page.block_header(&stored.address.resource);
-        Layout::VALUES.block(&mut self.page, &Diff::of_objects(&schema.block, &value, &value, &[]));
+        let diff = self.page.compare(&schema.block, &value, &value, &[]);
+        Layout::VALUES.block(&mut self.page, &diff);
         self.flush()
     }
 }

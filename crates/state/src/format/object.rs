@@ -5,7 +5,7 @@ use std::ops::Not;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::de::{Error, IgnoredAny};
+use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use terrane_address::{AbsResourceInstance, ConfigResource, InstanceKey};
 
@@ -20,8 +20,9 @@ pub(super) struct ObjectEntry<D> {
     status: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deposed: Option<DeposedKey>,
-    #[serde(skip_serializing)]
-    pub provider: Option<IgnoredAny>,
+    /// In place of the resource's, as OpenTofu writes the instances of a provider block with `for_each`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub provider: Option<String>,
     #[serde(default)]
     schema_version: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -51,6 +52,10 @@ impl Serialize for Dependencies<'_> {
 }
 
 impl<'a> ObjectEntry<Dependencies<'a>> {
+    pub fn with_provider(self, provider: Option<String>) -> Self {
+        Self { provider, ..self }
+    }
+
     pub fn new(key: &InstanceKey, deposed: Option<&DeposedKey>, object: &'a StoredObject) -> Self {
         let (attributes, attributes_flat) = match &object.attributes {
             Attributes::Json(json) => (Some(json.clone()), None),

@@ -53,7 +53,7 @@ fn other_formats_are_refused_by_name() {
     assert_eq!(State::decode(b"\xff\xfe{\0}\0").unwrap_err(), FormatError::Encoding);
     assert!(refusal(r#"{"encrypted_data": "", "encryption_version": "v0"}"#).to_string().contains("encryption"));
     let keyed = STATE.replace(r#""index_key": 10,"#, r#""index_key": 10, "provider": "","#);
-    assert!(refusal(&keyed).to_string().contains("for_each"));
+    assert!(refusal(&keyed).to_string().contains("no valid provider address"));
 }
 
 #[test]

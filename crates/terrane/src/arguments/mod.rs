@@ -9,9 +9,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::error::ErrorKind;
-use clap::{ArgAction, CommandFactory, FromArgMatches};
+use clap::{ArgAction, Args, CommandFactory, FromArgMatches};
 
 use crate::commands::Command;
+use crate::session::VariableArguments;
 use crate::ui::say_at_once;
 
 pub use rewrite::parse_bool;
@@ -35,7 +36,13 @@ pub struct Invocation {
     help: Option<bool>,
     #[command(subcommand)]
     pub command: Command,
+    /// The command's `-var` and `-var-file`.
+    #[arg(skip)]
+    pub variables: VariableArguments,
 }
+
+/// The commands that take variables only because the settings of a backend may read them.
+const NEED_ONLY_THE_BACKEND: [&str; 7] = ["show", "output", "state", "taint", "untaint", "workspace", "force-unlock"];
 
 const COMMON: &str = "Flags of every command";
 
@@ -88,7 +95,17 @@ pub fn grammar() -> clap::Command {
             })
             .mut_subcommands(adapt)
     }
-    adapt(Invocation::command())
+    fn add_variables(command: clap::Command) -> clap::Command {
+        if command.has_subcommands() {
+            command.mut_subcommands(add_variables)
+        } else {
+            VariableArguments::augment_args(command)
+        }
+    }
+    adapt(Invocation::command().mut_subcommands(|command| match NEED_ONLY_THE_BACKEND.contains(&command.get_name()) {
+        true => add_variables(command),
+        false => command,
+    }))
 }
 
 pub fn parse(
@@ -100,7 +117,11 @@ pub fn parse(
     let grammar = grammar();
     let words =
         rewrite::rewrite(&grammar, words, environment).map_err(|text| Usage::Mistake(format!("Error: {text}")))?;
-    Ok(Invocation::from_arg_matches(&grammar.try_get_matches_from(words)?)?)
+    let matches = grammar.try_get_matches_from(words)?;
+    let levels = std::iter::successors(Some(&matches), |level| Some(level.subcommand()?.1));
+    let with_variables = levels.filter(|level| level.ids().any(|id| id == "var" || id == "var-file")).last();
+    let variables = with_variables.map(VariableArguments::from_arg_matches).transpose()?.unwrap_or_default();
+    Ok(Invocation { variables, ..Invocation::from_arg_matches(&matches)? })
 }
 
 /// Spells the flags in clap's texts as users of Terraform do.

@@ -17,12 +17,19 @@ pub fn read(block: &terrane_config::Backend) -> Result<Settings, Diagnostics> {
     Ok(settings)
 }
 
-/// Applies one `-backend-config`: `NAME=VALUE`, or else the name of a file.
-pub fn add_option(settings: &mut Settings, option: &str) -> Result<(), Diagnostics> {
+/// Applies one `-backend-config`: `NAME=VALUE`, or else the name of a file, which `evaluate` works out.
+pub fn add_option(
+    settings: &mut Settings,
+    option: &str,
+    evaluate: impl FnOnce(&Body) -> Result<Body, Diagnostics>,
+) -> Result<(), Diagnostics> {
     let Some((name, text)) = option.split_once('=') else {
         let bytes = std::fs::read(option).map_err(failed(format!("cannot read the -backend-config file {option}")))?;
         let (body, diagnostics) = parse_file(&SourceFile::from_bytes(option, bytes)?);
-        return diagnostics.into_result(()).and_then(|()| add_body(settings, &body)).map_err(without_source);
+        return diagnostics
+            .into_result(())
+            .and_then(|()| add_body(settings, &evaluate(&body)?))
+            .map_err(without_source);
     };
     let name = name.trim();
     let value = if settings.takes_plain_text(name) {
@@ -54,9 +61,9 @@ pub fn add_body(settings: &mut Settings, body: &Body) -> Result<(), Diagnostics>
 fn add_attribute(settings: &mut Settings, attribute: &Attribute) -> Result<(), Diagnostics> {
     let expression = attribute.expr.without_json_templates();
     if !expression.traversals().is_empty() {
-        return Err(Diagnostic::error("the settings of a backend cannot refer to variables or locals")
+        return Err(Diagnostic::error("this setting of a backend cannot refer to variables or locals here")
             .at(expression.span())
-            .help(format!("leave it out, and run `terrane init -backend-config={}=VALUE`", attribute.name))
+            .help("write the value itself; for another root module, run `terrane init` in its folder")
             .into());
     }
     let set = settings.set(&attribute.name, &evaluate_constant(&expression)?);

@@ -1,11 +1,13 @@
 //! The backend's part of `init`: deciding whether it has changed, and recording it.
 
+use std::sync::Arc;
+
 use terrane_backend::{Backend, Kind, Settings, StoredSettings, Workspace};
 use terrane_config::Module;
 use terrane_syntax::{Diagnostic, Diagnostics};
 
 use super::migrate::Migration;
-use super::{LockArguments, block, connect, record};
+use super::{LockArguments, block, connect, expressions, record};
 use crate::context::Context;
 
 pub const CHOICES: &str =
@@ -29,14 +31,14 @@ pub struct InitArguments {
 
 pub async fn initialise(
     context: &Context,
-    root: &Module,
+    root: &Arc<Module>,
     arguments: &InitArguments,
     lock: &LockArguments,
     may_ask: bool,
 ) -> Result<(), Diagnostics> {
-    let block = root.backend.as_ref().map(block::read).transpose()?;
+    let block = expressions::evaluated_block(context, root)?.as_ref().map(block::read).transpose()?;
     let recorded = if arguments.reconfigure { None } else { record::read(&context.data_dir)? };
-    let wanted = wanted_settings(context, block.as_ref(), recorded.as_ref(), &arguments.backend_config)?;
+    let wanted = wanted_settings(context, root, block.as_ref(), recorded.as_ref(), &arguments.backend_config)?;
     let local = Settings::new(Kind::Local);
     let backend = connect(context, wanted.as_ref().unwrap_or(&local)).await.map_err(|error| match &root.backend {
         Some(block) => error.at(block.body.anchor()),
@@ -72,6 +74,7 @@ pub async fn initialise(
 /// The block with `-backend-config` added. Without that flag, what it added last time holds while the block is the same.
 fn wanted_settings(
     context: &Context,
+    root: &Arc<Module>,
     block: Option<&Settings>,
     recorded: Option<&StoredSettings>,
     options: &[String],
@@ -88,7 +91,7 @@ fn wanted_settings(
     }
     let mut settings = block.clone();
     for option in options.iter().filter(|option| !option.is_empty()) {
-        block::add_option(&mut settings, option)?;
+        block::add_option(&mut settings, option, |body| expressions::evaluated(context, root, body))?;
     }
     Ok(Some(settings))
 }

@@ -1,6 +1,7 @@
 //! Which backend and workspace a command works on, and opening the state there.
 
 mod block;
+mod expressions;
 mod flags;
 mod initialise;
 mod migrate;
@@ -40,7 +41,7 @@ impl Selected {
     /// What `init` and `workspace select` chose. Without `root`, the root module is loaded for its `backend` block.
     pub async fn current(
         context: &Context,
-        root: Option<&Module>,
+        root: Option<&Arc<Module>>,
         files: &StateFileArguments,
     ) -> Result<Self, Diagnostics> {
         Self::new(context, current_settings(context, root)?, selected_workspace(context)?, files).await
@@ -148,7 +149,7 @@ async fn connect(context: &Context, settings: &Settings) -> Result<Backend, Diag
 }
 
 /// What `init` recorded, as long as the `backend` block has not changed since.
-fn current_settings(context: &Context, root: Option<&Module>) -> Result<Settings, Diagnostics> {
+fn current_settings(context: &Context, root: Option<&Arc<Module>>) -> Result<Settings, Diagnostics> {
     let loaded;
     let root = match root {
         Some(root) => root,
@@ -159,7 +160,7 @@ fn current_settings(context: &Context, root: Option<&Module>) -> Result<Settings
             &loaded.root().module
         }
     };
-    let block = root.backend.as_ref().map(block::read).transpose()?;
+    let block = expressions::evaluated_block(context, root)?.as_ref().map(block::read).transpose()?;
     let (cause, help) = match (block, record::read(&context.data_dir)?) {
         (None, None) => return Ok(Settings::new(Kind::Local)),
         (Some(block), Some(recorded))

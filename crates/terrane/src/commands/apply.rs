@@ -13,6 +13,7 @@ use crate::backend::{self, Selected};
 use crate::context::{Context, Outcome};
 use crate::estate::EstateArguments;
 use crate::session::{PlanningArguments, RunArguments, SavedPlan, Session};
+use crate::ui::ViewArguments;
 
 /// The status after a saved plan that leaves work for another round.
 const INCOMPLETE: u8 = 2;
@@ -24,9 +25,8 @@ pub struct Arguments {
     /// Do not ask for approval
     #[arg(long)]
     auto_approve: bool,
-    /// Print a stream of JSON events; needs -auto-approve or a saved plan
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    view: ViewArguments,
     #[command(flatten)]
     run: RunArguments,
     #[command(flatten)]
@@ -46,13 +46,11 @@ impl Arguments {
 }
 
 pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
-    if arguments.json {
-        context.ui.start_json();
-    }
+    arguments.view.apply(&context.ui)?;
     if let Some(path) = &arguments.plan {
         return apply_saved(context, path, &arguments).await;
     }
-    if arguments.json && !arguments.auto_approve {
+    if context.ui.is_json() && !arguments.auto_approve {
         return Err(Diagnostic::error("-json cannot ask for approval")
             .help("pass -auto-approve, or a saved plan")
             .into());
@@ -178,9 +176,8 @@ fn report(context: &Context, plan: &Plan, applied: &Applied) {
 }
 
 pub(super) fn report_outputs(context: &Context, state: &State) {
-    if context.ui.is_json() {
-        context.ui.events(|stream| stream.outputs(state));
-    } else if !state.outputs.is_empty() {
+    context.ui.events(|stream| stream.outputs(state));
+    if !context.ui.is_json() && !state.outputs.is_empty() {
         context.ui.line("\nOutputs:\n");
         context.ui.print(|printer| printer.outputs(state));
     }

@@ -10,14 +10,16 @@ use terrane_value::{Type, Value, convert};
 
 use crate::backend::{Selected, StateFileArguments};
 use crate::context::{Context, Outcome};
+use crate::ui::{DocumentArguments, SensitiveArguments};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Print only this output's value, even if it is sensitive
     name: Option<String>,
-    /// Print JSON, sensitive values included
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: DocumentArguments,
+    #[command(flatten)]
+    sensitive: SensitiveArguments,
     /// Print a string, number or boolean as it is, with no quotes and no newline
     #[arg(long, requires = "name", conflicts_with = "json")]
     raw: bool,
@@ -29,10 +31,14 @@ pub struct Arguments {
 pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
     let backend = Selected::current(context, None, &StateFileArguments::reading(arguments.state)).await?;
     let state = backend.read(context).await?.unwrap_or_default();
-    let ui = &context.ui;
+    let (ui, format) = (&context.ui, &arguments.format);
+    arguments.sensitive.apply(ui);
+    if arguments.name.is_none() {
+        format.write(ui, |out| json::outputs(out, &state))?;
+    }
     match &arguments.name {
-        None if arguments.json => ui.write(|out| json::outputs(out, &state)),
-        _ if state.outputs.is_empty() && !arguments.json => ui.diagnostics(
+        None if format.json => {}
+        _ if state.outputs.is_empty() && !format.json => ui.diagnostics(
             Diagnostic::warning("no outputs found")
                 .detail("The state holds none. An output is recorded by an apply, unless its value is null."),
         ),
@@ -43,12 +49,11 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
                     .help("a new output is recorded by the next `terrane apply`")
                     .suggest(name, state.outputs.keys())
             })?;
-            if arguments.json {
-                ui.write(|out| json::value(out, &output.value));
-            } else if arguments.raw {
+            format.write(ui, |out| json::value(out, &output.value))?;
+            if arguments.raw {
                 let text = raw(name, &output.value)?;
                 ui.write(|out| out.write_all(text.as_bytes()));
-            } else {
+            } else if !format.json {
                 ui.line(to_console(&output.value));
             }
         }

@@ -8,6 +8,7 @@ use terrane_plan::Plan;
 use super::discover::generate_missing;
 use crate::context::{Context, Outcome};
 use crate::session::{PlanningArguments, RunArguments};
+use crate::ui::ViewArguments;
 
 /// The status under `-detailed-exitcode` of a plan that would change something.
 const HAS_CHANGES: u8 = 2;
@@ -23,9 +24,8 @@ pub struct Arguments {
     /// Write resource blocks for the import blocks that lack one to this new file
     #[arg(long, value_name = "FILE", conflicts_with_all = ["destroy", "refresh_only"])]
     generate_config_out: Option<PathBuf>,
-    /// Print a stream of JSON events, and ask for nothing
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    view: ViewArguments,
     #[command(flatten)]
     run: RunArguments,
     #[command(flatten)]
@@ -33,9 +33,7 @@ pub struct Arguments {
 }
 
 pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
-    if arguments.json {
-        context.ui.start_json();
-    }
+    arguments.view.apply(&context.ui)?;
     let (options, loading) = (arguments.planning.options()?, arguments.planning.loading());
     let variables = arguments.run.variables(context)?;
     let (mut session, backend) = arguments.run.open(context, &variables, &loading).await?;
@@ -63,7 +61,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
 }
 
 fn advise(context: &Context, plan: &Plan, arguments: &Arguments) {
-    if context.in_automation() || arguments.json || !plan.has_changes() {
+    if context.in_automation() || context.ui.is_json() || !plan.has_changes() {
         return;
     }
     context.ui.line(match arguments.out.as_ref().map(|path| path.to_string_lossy()) {

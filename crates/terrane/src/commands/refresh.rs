@@ -3,30 +3,26 @@
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use terrane_address::Target;
 use terrane_plan::{Mode, Options};
 
 use super::apply::report_outputs;
 use crate::context::{Context, Outcome};
-use crate::session::{Loading, RunArguments};
+use crate::session::{Loading, RunArguments, TargetArguments};
+use crate::ui::ViewArguments;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Keep to this module, resource or instance, and what it needs; may be repeated
-    #[arg(long, value_name = "ADDRESS")]
-    target: Vec<Target>,
-    /// Print a stream of JSON events, and ask for nothing
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    view: ViewArguments,
     #[command(flatten)]
     run: RunArguments,
+    #[command(flatten)]
+    targeting: TargetArguments,
 }
 
 pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
-    if arguments.json {
-        context.ui.start_json();
-    }
-    let options = Options { mode: Mode::RefreshOnly, targets: arguments.target.into(), ..Options::default() };
+    arguments.view.apply(&context.ui)?;
+    let options = Options { mode: Mode::RefreshOnly, targets: arguments.targeting.targets()?, ..Options::default() };
     let (session, backend) =
         arguments.run.open(context, &arguments.run.variables(context)?, &Loading::default()).await?;
     let applied = arguments

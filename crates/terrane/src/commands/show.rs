@@ -12,21 +12,25 @@ use super::state::read_file;
 use crate::backend::{Selected, StateFileArguments};
 use crate::context::{Context, Outcome};
 use crate::session::{Providers, SavedPlan};
+use crate::ui::{DocumentArguments, SensitiveArguments};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// A saved plan or a state file; by default, the current state
     file: Option<PathBuf>,
-    /// Print JSON, sensitive values included
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: DocumentArguments,
+    #[command(flatten)]
+    sensitive: SensitiveArguments,
 }
 
 pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
+    arguments.sensitive.apply(&context.ui);
+    let (format, version) = (&arguments.format, LANGUAGE_VERSION.to_string());
     let state = match &arguments.file {
         None => Selected::current(context, None, &StateFileArguments::default()).await?.read(context).await?,
         Some(path) => match SavedPlan::load(path) {
-            Ok(saved) => return show_plan(context, &saved, arguments.json).await,
+            Ok(saved) => return show_plan(context, &saved, format).await,
             Err(error) if error.is_not_a_plan() => {
                 Some(read_file(path).map_err(|error| error.help("name a saved plan or a state file"))?)
             }
@@ -34,24 +38,25 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
         },
     };
     let schemas = Providers::new(context).schemas(state.iter().flat_map(State::providers)).await?;
+    format.write(&context.ui, |out| json::state(out, state.as_ref(), &schemas, &version))?;
     match &state {
-        _ if arguments.json => {
-            context.ui.write(|out| json::state(out, state.as_ref(), &schemas, &LANGUAGE_VERSION.to_string()))
-        }
+        _ if format.json => {}
         Some(state) => context.ui.print(|printer| printer.state(state, &schemas)),
         None => context.ui.line("No state."),
     }
     Ok(ExitCode::SUCCESS)
 }
 
-async fn show_plan(context: &Context, saved: &SavedPlan, as_json: bool) -> Outcome {
+async fn show_plan(context: &Context, saved: &SavedPlan, format: &DocumentArguments) -> Outcome {
     let (providers, mut sources) = (Providers::new(context), providers_of_plan(&saved.plan));
-    if as_json {
+    if format.is_wanted() {
         let config = saved.config()?;
         sources.extend(config.provider_requirements().into_keys());
-        let schemas = providers.schemas(sources).await?;
-        context.ui.write(|out| json::plan(out, &saved.plan, &config, &schemas, &LANGUAGE_VERSION.to_string()));
-    } else {
+        let schemas = providers.schemas(sources.clone()).await?;
+        format
+            .write(&context.ui, |out| json::plan(out, &saved.plan, &config, &schemas, &LANGUAGE_VERSION.to_string()))?;
+    }
+    if !format.json {
         let schemas = providers.schemas(sources).await?;
         context.ui.print(|printer| printer.plan(&saved.plan, &schemas));
     }

@@ -3,6 +3,7 @@
 mod planning;
 mod providers;
 mod saved;
+mod targeting;
 mod variable_flags;
 mod variables;
 
@@ -24,6 +25,7 @@ use crate::ui::Progress;
 pub use planning::{PlanningArguments, RunArguments};
 pub use providers::Providers;
 pub use saved::SavedPlan;
+pub use targeting::TargetArguments;
 pub use variable_flags::VariableArguments;
 pub use variables::Variables;
 

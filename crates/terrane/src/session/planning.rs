@@ -4,14 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::ArgAction;
-use terrane_address::{AbsResourceInstance, ResourceMode, Target};
+use terrane_address::{AbsResourceInstance, ResourceMode};
 use terrane_engine::Applied;
 use terrane_plan::{Mode, Options, Plan};
 use terrane_render::{Schemas, providers_of_plan};
 use terrane_state::StateWriter;
 use terrane_syntax::{Diagnostic, Diagnostics};
 
-use super::{Loading, ParallelismArguments, Session, VariableArguments, Variables};
+use super::{Loading, ParallelismArguments, Session, TargetArguments, VariableArguments, Variables};
 use crate::backend::{self, LockArguments, Selected, StateFileArguments};
 use crate::context::Context;
 use crate::estate::EstateArguments;
@@ -33,12 +33,11 @@ pub struct PlanningArguments {
     #[arg(long, help_heading = MODES, default_value_t = true, action = ArgAction::Set)]
     #[arg(hide_possible_values = true, value_name = "BOOL")]
     refresh: bool,
-    /// Keep to this module, resource or instance, and what it needs; may be repeated
-    #[arg(long, help_heading = MODES, value_name = "ADDRESS")]
-    target: Vec<Target>,
     /// Replace this instance even if nothing has changed; may be repeated
     #[arg(long, help_heading = MODES, value_name = "ADDRESS")]
     replace: Vec<AbsResourceInstance>,
+    #[command(flatten)]
+    targeting: TargetArguments,
     /// Import the objects that exist now, as they are, and change nothing
     #[arg(long, help_heading = ADOPTION)]
     pub import_only: bool,
@@ -54,7 +53,7 @@ pub struct PlanningArguments {
 }
 
 impl PlanningArguments {
-    pub fn options(&self) -> Result<Options, Diagnostic> {
+    pub fn options(&self) -> Result<Options, Diagnostics> {
         let replaces = !self.replace.is_empty();
         let conflicts = [
             ("-destroy and -refresh-only", self.destroy && self.refresh_only),
@@ -65,10 +64,10 @@ impl PlanningArguments {
             ("-refresh-only and -refresh=false", self.refresh_only && !self.refresh),
         ];
         if let Some((flags, _)) = conflicts.into_iter().find(|(_, both)| *both) {
-            return Err(Diagnostic::error(format!("{flags} exclude each other")).help("drop one of them"));
+            return Err(Diagnostic::error(format!("{flags} exclude each other")).help("drop one of them").into());
         }
         if let Some(address) = self.replace.iter().find(|address| address.resource.mode != ResourceMode::Managed) {
-            return Err(Diagnostic::error(format!("-replace takes a managed resource, which {address} is not")));
+            return Err(Diagnostic::error(format!("-replace takes a managed resource, which {address} is not")).into());
         }
         Ok(Options {
             mode: match (self.destroy, self.refresh_only) {
@@ -80,7 +79,7 @@ impl PlanningArguments {
             skip_refresh: !self.refresh,
             create_when_missing: self.create_when_missing,
             take_ownership: self.take_ownership,
-            targets: self.target.clone().into(),
+            targets: self.targeting.targets()?,
             replace: self.replace.clone(),
         })
     }
@@ -90,11 +89,12 @@ impl PlanningArguments {
     }
 
     /// Refuses a flag that asks for something other than what a saved plan does.
-    pub fn check_against(&self, planned: &Options) -> Result<(), Diagnostic> {
+    pub fn check_against(&self, planned: &Options) -> Result<(), Diagnostics> {
+        let targets = self.targeting.targets()?;
         let differing = [
             ("-destroy", self.destroy && planned.mode != Mode::Destroy),
             ("-refresh-only", self.refresh_only && planned.mode != Mode::RefreshOnly),
-            ("-target", !self.target.is_empty() && self.target != *planned.targets),
+            (targets.flag(), !targets.is_empty() && targets != planned.targets),
             ("-replace", !self.replace.is_empty() && self.replace != planned.replace),
             ("-create-when-missing", self.create_when_missing && !planned.create_when_missing),
             ("-take-ownership", self.take_ownership && !planned.take_ownership),
@@ -102,7 +102,8 @@ impl PlanningArguments {
         ];
         match differing.into_iter().find(|(_, differs)| *differs) {
             Some((flag, _)) => Err(Diagnostic::error(format!("{flag} cannot change a saved plan"))
-                .help(format!("give {flag} to `terrane plan`, and apply the plan without it"))),
+                .help(format!("give {flag} to `terrane plan`, and apply the plan without it"))
+                .into()),
             None => Ok(()),
         }
     }
@@ -174,9 +175,10 @@ impl Session {
         if diagnostics.has_errors() && (!plan.has_changes() || self.context.stop.is_cancelled()) {
             return Err(diagnostics);
         }
-        if ui.is_json() {
-            ui.events(|stream| stream.plan(plan));
-        } else if let Some(schemas) = diagnostics.collect(self.providers.schemas(providers_of_plan(plan)).await) {
+        ui.events(|stream| stream.plan(plan));
+        if !ui.is_json()
+            && let Some(schemas) = diagnostics.collect(self.providers.schemas(providers_of_plan(plan)).await)
+        {
             ui.print(|printer| printer.plan(plan, &schemas));
         }
         ui.warn_or_fail(diagnostics)

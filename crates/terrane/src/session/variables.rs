@@ -12,7 +12,6 @@ use terrane_value::{Type, Value};
 
 use super::variable_flags::{VariableArguments, VariableFlag};
 use crate::context::{Context, failed};
-use crate::ui::Ui;
 
 type Found = Result<Option<(Value, Option<Span>)>, Diagnostics>;
 
@@ -23,7 +22,7 @@ enum Given {
 }
 
 pub struct Variables {
-    ui: Ui,
+    context: Context,
     given: BTreeMap<String, Given>,
     /// What was wrong in the files. It waits until the configuration has said which lines hold secrets.
     faults: Diagnostics,
@@ -50,7 +49,7 @@ impl Variables {
         let from_environment = std::env::vars_os()
             .filter_map(|(name, text)| Some((name.to_str()?.strip_prefix("TF_VAR_")?.to_owned(), text.into_string())));
         let mut variables = Self {
-            ui: context.ui.clone(),
+            context: context.clone(),
             given: BTreeMap::new(),
             faults: Diagnostics::new(),
             files: Vec::new(),
@@ -97,7 +96,7 @@ impl Variables {
     pub fn conceal_secrets(&self, config: &Config) {
         let secrets: Vec<_> = config.root().module.variables.values().filter(|variable| is_secret(variable)).collect();
         for file in self.files.iter().filter(|file| secrets.iter().any(|secret| file.text().contains(&*secret.name))) {
-            self.ui.conceal(file.name());
+            self.context.ui.conceal(file.name());
         }
     }
 
@@ -158,7 +157,7 @@ impl Variables {
             });
         }
         self.planned.get_or_init(|| plan.variables.clone());
-        self.ui.warn_or_fail(diagnostics)
+        self.context.ui.warn_or_fail(diagnostics)
     }
 
     fn supplied(&self, variable: &Variable) -> Found {
@@ -182,7 +181,7 @@ impl Variables {
         }
         let description = variable.description.iter().flat_map(|text| text.lines()).map(|line| format!("\n  {line}"));
         let question = format!("var.{}{}", variable.name, description.collect::<String>());
-        let answer = self.ui.ask(&question, is_secret(variable)).await.ok();
+        let answer = self.context.ui.ask(&question, is_secret(variable)).await.ok();
         answers.insert(variable.name.to_string(), answer.clone());
         answer
     }
@@ -218,6 +217,14 @@ impl VariableSource for Variables {
     fn value(&self, variable: &Variable) -> Result<Option<Value>, Diagnostics> {
         self.faults.clone().into_result(())?;
         Ok(self.supplied(variable)?.map(|(value, _)| value))
+    }
+
+    fn workspace(&self) -> Result<String, Diagnostics> {
+        crate::backend::workspace(&self.context)
+    }
+
+    fn original_folder(&self) -> Option<&Path> {
+        Some(&self.context.original_folder)
     }
 }
 

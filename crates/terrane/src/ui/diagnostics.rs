@@ -27,8 +27,9 @@ impl Ui {
 
     pub fn diagnostics(&self, diagnostics: impl Into<Diagnostics>) {
         let diagnostics = self.presentable(diagnostics.into());
+        self.events(|stream| diagnostics.iter().try_for_each(|diagnostic| stream.diagnostic(diagnostic)));
         if self.is_json() {
-            return self.events(|stream| diagnostics.iter().try_for_each(|diagnostic| stream.diagnostic(diagnostic)));
+            return;
         }
         let compact = self.0.compact_warnings && !diagnostics.has_errors();
         let mut sink = self.0.sink.lock();

@@ -4,6 +4,8 @@
 //! is ignored, and any other failure is reported at the end.
 
 mod diagnostics;
+mod flags;
+mod json_file;
 mod progress;
 mod prompt;
 mod sink;
@@ -20,6 +22,7 @@ use parking_lot::Mutex;
 use terrane_render::{EventStream, Printer};
 use tokio_util::sync::CancellationToken;
 
+pub use flags::{DocumentArguments, JsonArguments, SensitiveArguments, ViewArguments};
 pub use progress::Progress;
 pub use prompt::InputArguments;
 use sink::Sink;
@@ -34,6 +37,9 @@ struct Shared {
     colour_errors: bool,
     compact_warnings: bool,
     json: AtomicBool,
+    json_file: Mutex<Option<io::BufWriter<fs_err::File>>>,
+    is_concise: AtomicBool,
+    shows_sensitive: AtomicBool,
     stop: CancellationToken,
     /// The names of the files whose lines no diagnostic may quote.
     concealed: Mutex<Vec<String>>,
@@ -55,6 +61,9 @@ impl Ui {
             colour_errors: colour && AutoStream::choice(&io::stderr()) != ColorChoice::Never,
             compact_warnings,
             json: AtomicBool::new(false),
+            json_file: Mutex::default(),
+            is_concise: AtomicBool::new(false),
+            shows_sensitive: AtomicBool::new(false),
             stop,
             concealed: Mutex::default(),
             hidden_typing: Mutex::default(),
@@ -64,6 +73,10 @@ impl Ui {
     /// Turns all further output into a stream of JSON events.
     pub fn start_json(&self) {
         self.0.json.store(true, Ordering::Relaxed);
+        self.announce_version();
+    }
+
+    fn announce_version(&self) {
         self.events(|stream| stream.version(env!("CARGO_PKG_VERSION"), &terrane_config::LANGUAGE_VERSION.to_string()));
     }
 
@@ -108,14 +121,20 @@ impl Ui {
     /// Prints for people; nothing in JSON mode.
     pub fn print(&self, print: impl FnOnce(&mut Printer) -> io::Result<()>) {
         if !self.is_json() {
-            self.write(|out| print(&mut Printer::new(out, self.0.colour)));
+            self.write(|out| print(&mut self.printer(out)));
         }
     }
 
-    /// Writes events in JSON mode; nothing otherwise.
+    fn printer<'a>(&self, out: &'a mut dyn Write) -> Printer<'a> {
+        Printer::new(out, self.0.colour).showing_sensitive(self.0.shows_sensitive.load(Ordering::Relaxed))
+    }
+
+    /// Writes events in JSON mode, or to the file of `-json-into`; nothing otherwise.
     pub fn events(&self, emit: impl FnOnce(&mut EventStream) -> io::Result<()>) {
         if self.is_json() {
             self.write(|out| emit(&mut EventStream::new(out, jiff::Timestamp::now())));
+        } else {
+            self.copy_events(emit);
         }
     }
 

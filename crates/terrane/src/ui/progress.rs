@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -86,18 +87,28 @@ impl Progress {
             }
             _ => {}
         }
-        self.buffer(|printer| printer.event(event, &phase.schemas), |stream| stream.event(event));
+        // What an adoption changes was in no plan, so it is more than progress.
+        let is_shown = !self.is_concise() || matches!(event, Event::AdoptedDiffers(_));
+        self.buffer(is_shown, |printer| printer.event(event, &phase.schemas), |stream| stream.event(event));
+    }
+
+    fn is_concise(&self) -> bool {
+        self.ui.0.is_concise.load(Ordering::Relaxed)
     }
 
     fn buffer(
         &self,
+        is_for_people: bool,
         for_people: impl FnOnce(&mut Printer) -> std::io::Result<()>,
         as_json: impl FnOnce(&mut EventStream) -> std::io::Result<()>,
     ) {
-        self.ui.buffer(|out| match self.ui.is_json() {
-            true => as_json(&mut EventStream::new(out, jiff::Timestamp::now())),
-            false => for_people(&mut Printer::new(out, self.ui.0.colour)),
-        });
+        if self.ui.is_json() {
+            return self.ui.buffer(|out| as_json(&mut EventStream::new(out, jiff::Timestamp::now())));
+        }
+        self.ui.copy_events(as_json);
+        if is_for_people {
+            self.ui.buffer(|out| for_people(&mut self.ui.printer(out)));
+        }
     }
 
     fn tick(&self, bar: &ProgressBar) {
@@ -109,6 +120,7 @@ impl Progress {
                 if running.started.elapsed() >= due {
                     running.reminders += 1;
                     self.buffer(
+                        !self.is_concise(),
                         |printer| printer.still_running(address, *step, due),
                         |stream| stream.still_running(address, *step, due),
                     );

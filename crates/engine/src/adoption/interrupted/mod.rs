@@ -39,7 +39,7 @@ impl InterruptedCreates {
             return all;
         }
         let addresses: FxHashSet<_> = creates.iter().map(|create| &create.address).collect();
-        let moved = moves::apply(config, addresses).moved;
+        let moved = moves::apply(config, config.dialect(), addresses).moved;
         for create in creates {
             // What was asked of one type says nothing under another.
             let has_its_type = |to: &&AbsResourceInstance| to.resource.type_name == create.address.resource.type_name;
@@ -104,7 +104,7 @@ impl InterruptedCreates {
 
     pub async fn client(&self, walk: &Arc<Walk>, address: &AbsResourceInstance) -> Option<Outcome<Client>> {
         let provider = self.provider(&walk.run.config, address)?;
-        walk.graph.id(&Key::Provider(provider.clone()))?;
+        walk.graph.id(&Key::Provider(provider.without_key()))?;
         Some(walk.client(address, &provider).await)
     }
 
@@ -114,7 +114,7 @@ impl InterruptedCreates {
         let providers = self.addresses().filter_map(|address| self.provider(config, address));
         providers
             .filter(|it| required.contains_key(&it.provider) && config.has_provider(it))
-            .map(Key::Provider)
+            .map(|it| Key::Provider(it.without_key()))
             .collect()
     }
 
@@ -124,7 +124,7 @@ impl InterruptedCreates {
             PriorLookup::Missing(request) => Some(config.resolve_provider(&request.provider)),
             _ => None,
         })?;
-        Some(config.resource_provider(&address.config()).unwrap_or(asked))
+        Some(config.sole_provider(&address.config(), &asked).unwrap_or(asked))
     }
 
     /// Those that an apply has settled: the address has a new object now, or was to get none.

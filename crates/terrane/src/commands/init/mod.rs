@@ -14,7 +14,7 @@ pub use self::progress::reporter;
 use crate::backend::{self, InitArguments, LockArguments, Selected, StateFileArguments};
 use crate::context::{Context, Outcome};
 use crate::session::{VariableArguments, Variables};
-use crate::ui::InputArguments;
+use crate::ui::{InputArguments, JsonArguments};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -46,9 +46,8 @@ pub struct Arguments {
     #[arg(long, default_value = "tests", value_name = "FOLDER")]
     test_directory: PathBuf,
 
-    /// Print a stream of JSON events
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: JsonArguments,
 
     // It concerns only HCP Terraform, whose backends are refused by name.
     #[arg(long, hide = true)]
@@ -70,9 +69,7 @@ enum LockFileMode {
 }
 
 pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
-    if arguments.json {
-        context.ui.start_json();
-    }
+    arguments.format.apply(&context.ui)?;
     if arguments.upgrade && arguments.lockfile.is_some() {
         let error = Diagnostic::error("-upgrade changes the lock file, which -lockfile=readonly forbids");
         return Err(error.help("leave out one of the two").into());
@@ -125,8 +122,9 @@ const SUCCESS: &str = "output_init_success_message";
 
 /// A step of `init`; programs that read `-json` know it by its code.
 fn announce(context: &Context, code: &str, message: &str) {
+    context.ui.events(|stream| stream.init_output(code, message));
     match context.ui.is_json() {
-        true => context.ui.events(|stream| stream.init_output(code, message)),
+        true => {}
         false if code == SUCCESS => context.ui.success(message),
         false => context.ui.line(message),
     }
@@ -160,7 +158,7 @@ async fn set_up_backend(
         });
     }
     announce(context, "initializing_backend_message", "Initializing the backend...");
-    let may_ask = arguments.input.is_enabled() && !arguments.json;
+    let may_ask = arguments.input.is_enabled() && !context.ui.is_json();
     backend::initialise(context, root, &arguments.backend_setup, &arguments.lock, may_ask).await?;
     providers_in_state(context, config).await
 }

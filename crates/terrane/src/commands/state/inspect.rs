@@ -11,6 +11,7 @@ use super::absent;
 use crate::backend::{Selected, StateFileArguments};
 use crate::context::{Context, Outcome};
 use crate::session::Providers;
+use crate::ui::SensitiveArguments;
 
 #[derive(clap::Args)]
 pub struct ListArguments {
@@ -28,6 +29,8 @@ pub struct ListArguments {
 pub struct ShowArguments {
     /// A resource instance, such as aws_instance.web[0]
     address: AbsResourceInstance,
+    #[command(flatten)]
+    sensitive: SensitiveArguments,
     /// The file of a local state, in place of the backend's own
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
@@ -47,6 +50,7 @@ pub async fn list(context: &Context, arguments: ListArguments) -> Outcome {
 }
 
 pub async fn show(context: &Context, arguments: ShowArguments) -> Outcome {
+    arguments.sensitive.apply(&context.ui);
     let (state, address) = (existing_state(context, arguments.state).await?, &arguments.address);
     let instance = state.instance(address).ok_or_else(|| absent(address, &state))?;
     let schemas = Providers::new(context).schemas([instance.provider.provider.clone()]).await?;

@@ -121,9 +121,10 @@ fn place(state: &mut State, moves: &[Move], source: &Target, destination: &Targe
     }
     let blocks: BTreeSet<_> = state.instances().keys().map(AbsResourceInstance::config).collect();
     for Move { new, instance, .. } in moves {
-        // A resource has one provider, and it is the newcomer that adapts.
-        let provider =
-            state.instances_of(&new.abs_resource()).next().map_or(instance, |(_, sibling)| sibling).provider.clone();
+        // A resource has one provider, and it is the newcomer that adapts. Each instance has its own key of it.
+        let sibling = state.instances_of(&new.abs_resource()).next().map(|(_, sibling)| sibling);
+        let shared = sibling.filter(|sibling| sibling.provider.key.is_none() && instance.provider.key.is_none());
+        let provider = shared.unwrap_or(instance).provider.clone();
         state.insert_instance(new.clone(), Instance { provider, ..instance.clone() });
     }
     // Only a plain renaming is followed: merging two blocks' dependencies could make a cycle.
