@@ -6,7 +6,7 @@ use terrane_address::{LocalProviderConfig, Name, ProviderSource, Resource};
 use crate::declarations::*;
 
 /// What one folder declares, with its override files applied. Every call of the folder shares it.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Module {
     pub variables: BTreeMap<Name, Arc<Variable>>,
     pub locals: BTreeMap<Name, Arc<Local>>,

@@ -14,6 +14,9 @@ pub struct Snapshot {
     pub(crate) folders: BTreeMap<PathBuf, Vec<StoredFile>>,
     pub(crate) import_files: Vec<StoredFile>,
     pub(crate) calls: BTreeMap<ModulePath, Destination>,
+    /// The values of what `required_providers` computes, by module and by a key such as `aws.version`.
+    #[serde(default)]
+    pub(crate) requirements: BTreeMap<ModulePath, BTreeMap<String, Option<String>>>,
     #[serde(default)]
     pub(crate) dialect: Dialect,
 }

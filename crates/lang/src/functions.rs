@@ -1,7 +1,8 @@
 //! The built-in functions, one module to a family, and what a call needs from its surroundings.
 //!
-//! They are Terraform's, and OpenTofu's `base64gunzip`, `cidrcontains` and `urldecode`.
+//! They are Terraform's, and OpenTofu's `base64gunzip`, `cidrcontains`, `urldecode` and `assume...`.
 
+mod assumptions;
 mod charsets;
 mod conversion;
 mod crypto;
@@ -33,6 +34,7 @@ use terrane_value::Value;
 
 static BUILT_IN: LazyLock<FxHashMap<&str, Function>> = LazyLock::new(|| {
     let families = [
+        assumptions::functions,
         charsets::functions,
         conversion::functions,
         crypto::functions,

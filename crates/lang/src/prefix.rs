@@ -10,7 +10,7 @@ pub(crate) fn unknown_after(text: &str) -> Value {
 }
 
 /// A combining mark that follows could change the last grapheme, unless that is a delimiter.
-fn stable_start(text: &str) -> &str {
+pub(crate) fn stable_start(text: &str) -> &str {
     match text.grapheme_indices(true).next_back() {
         Some((_, last)) if last.len() == 1 && "-_:;/\\,.(){}[]|?!~ \t@#$%^&*+\"'".contains(last) => text,
         Some((start, _)) => &text[..start],

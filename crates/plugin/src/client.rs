@@ -20,7 +20,7 @@ mod listing;
 mod writing;
 
 const CAPABILITIES: Option<wire::ClientCapabilities> =
-    Some(wire::ClientCapabilities { write_only_attributes_allowed: true });
+    Some(wire::ClientCapabilities { write_only_attributes_allowed: true, store_planned_private: true });
 
 pub(crate) struct Client {
     connection: Arc<Connection>,
@@ -171,6 +171,7 @@ impl ProviderReader for Client {
             proposed: codec.encode(request.proposed, schema.ty())?,
             config: codec.encode(request.config, schema.ty())?,
             private: request.prior.private.clone(),
+            planned_private: request.planned_private.to_vec().into(),
             meta: self.meta(request.meta)?,
             capabilities: CAPABILITIES,
             identity: codec.encode_identity(request.prior.identity.as_ref(), schema)?,

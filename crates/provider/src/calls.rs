@@ -54,6 +54,8 @@ pub struct PlanRequest<'a> {
     /// Null for a delete, as is `config`.
     pub proposed: &'a Value,
     pub config: &'a Value,
+    /// During an apply, the private data that came with the approved plan; otherwise empty.
+    pub planned_private: &'a [u8],
     pub meta: Option<&'a Value>,
 }
 

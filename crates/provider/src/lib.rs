@@ -22,8 +22,8 @@ pub use calls::{
     PlanRequest, Planned, Stored,
 };
 pub use operations::{
-    ChangeKind, ChangeRequest, Lookup, PlannedChange, apply_change, call_function, lookup, plan_change, plan_delete,
-    read_data, refresh, upgrade,
+    ChangeKind, ChangeRequest, Lookup, PlannedChange, apply_change, call_function, lookup, plan_change,
+    plan_change_again, plan_delete, read_data, refresh, upgrade,
 };
 pub use redaction::Secrets;
 pub use reports::{Report, Reports};

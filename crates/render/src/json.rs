@@ -20,7 +20,7 @@ use terrane_value::json::Plain;
 
 pub use plan::plan;
 pub use schemas::schemas;
-pub use state::{outputs, state};
+pub use state::{outputs, resource, state};
 pub use stream::EventStream;
 
 /// One known value.

@@ -36,7 +36,21 @@ pub struct RequiredProvider {
     pub version: Option<VersionRequirement>,
     /// `configuration_aliases`.
     pub aliases: Vec<LocalProviderConfig>,
+    pub(crate) computed: ComputedRequirement,
     pub span: Span,
+}
+
+/// The parts of a requirement that read variables or locals. Loading puts their values in `source` and `version`.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ComputedRequirement {
+    pub(crate) source: Option<Expr>,
+    pub(crate) version: Option<Expr>,
+}
+
+impl ComputedRequirement {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.source.is_none() && self.version.is_none()
+    }
 }
 
 #[derive(Clone, Debug)]

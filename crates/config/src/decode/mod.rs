@@ -10,6 +10,7 @@ mod resources;
 mod settings;
 mod values;
 
+pub(crate) use providers::provider_source;
 pub(crate) use settings::Settings;
 
 use terrane_address::{Name, Reference};

@@ -1,5 +1,5 @@
 use terrane_address::{LocalProviderConfig, Name, ProviderSource};
-use terrane_syntax::{Attribute, Block, BodySchema, Diagnostic, Expr};
+use terrane_syntax::{Attribute, Block, BodySchema, Diagnostic, Expr, Span};
 use terrane_value::{Type, Value, convert};
 
 use super::{Decoder, Layers, constant, version_requirement};
@@ -10,6 +10,11 @@ const PROVIDER: BodySchema = BodySchema {
     optional: &["alias", "version", "count", "for_each", "depends_on", "source"],
     blocks: &[("_", &[]), ("lifecycle", &[]), ("locals", &[])],
 };
+
+pub(crate) fn provider_source(text: &str, span: &Span) -> Result<ProviderSource, Diagnostic> {
+    let invalid = || Diagnostic::error("invalid provider source").at(span);
+    text.parse::<ProviderSource>().map_err(|error| invalid().help(error.reason))
+}
 
 impl Decoder {
     pub(crate) fn provider_address(&mut self, block: &Block) -> LocalProviderConfig {
@@ -65,14 +70,18 @@ impl Decoder {
         let Attribute { name, expr, .. } = attribute;
         self.check_provider_name(name, &attribute.name_span);
         let (source, span) = (ProviderSource::implied(name), attribute.name_span.clone());
-        let mut required = RequiredProvider { name: name.clone(), source, version: None, aliases: Vec::new(), span };
+        let (version, aliases, computed) = Default::default();
+        let mut required = RequiredProvider { name: name.clone(), source, version, aliases, computed, span };
         let Some(items) = expr.as_map() else {
             required.version = self.provider_version(expr);
             return required;
         };
         for item in items {
             let key = self.diagnostics.collect(constant(&item.key));
+            let is_computed = !item.value.traversals().is_empty();
             match key.as_ref().and_then(Value::as_str) {
+                Some("source") if is_computed => required.computed.source = Some(item.value.clone()),
+                Some("version") if is_computed => required.computed.version = Some(item.value.clone()),
                 Some("source") => required.source = self.source(&item.value).unwrap_or(required.source),
                 Some("version") => {
                     required.version = self.string(&item.value).and_then(|_| self.provider_version(&item.value))
@@ -94,9 +103,8 @@ impl Decoder {
     }
 
     fn source(&mut self, expr: &Expr) -> Option<ProviderSource> {
-        let parsed = self.string(expr)?.parse::<ProviderSource>();
-        let invalid = || Diagnostic::error("invalid provider source").at(expr.span());
-        self.diagnostics.collect(parsed.map_err(|error| invalid().help(error.reason)))
+        let text = self.string(expr)?;
+        self.diagnostics.collect(provider_source(&text, expr.span()))
     }
 
     fn aliases(&mut self, name: &str, expr: &Expr) -> Vec<LocalProviderConfig> {

@@ -47,8 +47,7 @@ impl<'a> Constants<'a> {
     /// `None` if the value is null.
     pub(super) fn text(&mut self, node: &ModuleNode, expr: &Expr) -> Result<Option<String>, Diagnostics> {
         let value = self.evaluate(node, expr)?;
-        let refuse =
-            |reason: &str| Diagnostic::error(format!("a module's source and version {reason}")).at(expr.span());
+        let refuse = |reason: &str| Diagnostic::error(format!("sources and versions {reason}")).at(expr.span());
         match convert(&value, &Type::String) {
             Err(_) => Err(refuse("must be strings").into()),
             Ok(text) if text.contains_marks() => Err(refuse("cannot be sensitive or ephemeral").into()),
@@ -91,7 +90,7 @@ impl<'a> Constants<'a> {
             return Err(refuse("depends on itself").into());
         }
         if self.open.len() == MAX_CHAIN {
-            return Err(refuse(&format!("is more than {MAX_CHAIN} references away from a module's source")).into());
+            return Err(refuse(&format!("is more than {MAX_CHAIN} references away from where it is needed")).into());
         }
         self.open.push(key.clone());
         let value = match &reference.subject {
@@ -138,6 +137,6 @@ impl<'a> Constants<'a> {
 fn not_constant(reference: &Reference) -> Diagnostic {
     Diagnostic::error(format!("`{}` is not known while the configuration loads", reference.subject))
         .at(&reference.span)
-        .detail("Backends, the sources of modules and `const` variables are needed before anything is planned.")
+        .detail("Backends, sources, versions and `const` variables are needed before anything is planned.")
         .help("use only literals, variables, and locals made from them")
 }

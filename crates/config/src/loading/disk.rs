@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use terrane_syntax::{Diagnostic, Diagnostics};
+use terrane_syntax::{Diagnostic, Diagnostics, Expr};
 
 use super::constants::Constants;
 use super::{Files, LoadOptions, ModuleRequest, Nodes, Origin, ResolvedModule, versions};
@@ -77,6 +77,16 @@ impl Origin for Disk<'_> {
         let variables = callee.module.variables.values();
         let passed = variables.filter(|variable| variable.constant && call.argument(&variable.name).is_some());
         passed.filter_map(|variable| constants.variable(callee, variable).err()).flatten().collect()
+    }
+
+    fn requirement(
+        &self,
+        nodes: &Nodes,
+        node: &ModuleNode,
+        _: &str,
+        expr: &Expr,
+    ) -> Result<Option<String>, Diagnostics> {
+        Constants::with_values(self.root, nodes, self.options.variables).text(node, expr)
     }
 
     /// A plan asks its state itself. Only `required_version` cannot wait for that, and makes do with a local one.

@@ -7,6 +7,7 @@ mod disk;
 mod options;
 mod provider_checks;
 mod report;
+mod requirements;
 mod versions;
 
 pub use constants::evaluate_early;
@@ -19,7 +20,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use terrane_address::ModulePath;
-use terrane_syntax::{Diagnostic, Diagnostics, SourceFile};
+use terrane_syntax::{Diagnostic, Diagnostics, Expr, SourceFile};
 
 use crate::decode::version_requirement;
 use crate::files::FileKind;
@@ -62,6 +63,15 @@ trait Origin {
     /// The errors in the arguments of a call whose variables are `const`.
     fn check_constants(&self, nodes: &Nodes, callee: &ModuleNode) -> Diagnostics;
 
+    /// The value of a part of `required_providers`; `None` if it is null.
+    fn requirement(
+        &self,
+        nodes: &Nodes,
+        node: &ModuleNode,
+        key: &str,
+        expr: &Expr,
+    ) -> Result<Option<String>, Diagnostics>;
+
     /// Whose root this is, as far as anything outside its configuration files tells.
     fn dialect(&self, config: &Config) -> Dialect;
 }
@@ -84,6 +94,10 @@ impl Origin for Snapshot {
 
     fn check_constants(&self, _: &Nodes, _: &ModuleNode) -> Diagnostics {
         Diagnostics::new()
+    }
+
+    fn requirement(&self, _: &Nodes, node: &ModuleNode, key: &str, _: &Expr) -> Result<Option<String>, Diagnostics> {
+        Ok(self.requirements.get(&node.path).and_then(|texts| texts.get(key)).ok_or_else(damaged)?.clone())
     }
 
     fn dialect(&self, _: &Config) -> Dialect {
@@ -162,6 +176,7 @@ impl<'a> Loader<'a> {
     }
 
     fn load_calls(&mut self, caller: &ModuleNode) {
+        let caller = &self.with_requirements(caller.clone());
         for call in caller.module.calls.values() {
             match self.callee(caller, call) {
                 Err(errors) => self.report.blame(&call.span, errors),
@@ -198,9 +213,8 @@ impl<'a> Loader<'a> {
                 .into());
         }
         let written = destination.version_constraints.as_deref().zip(call.version.as_ref());
-        let parse = |(text, expr): (&str, &terrane_syntax::Expr)| {
-            version_requirement(VersionConstraints::for_module(text), expr.span())
-        };
+        let parse =
+            |(text, expr): (&str, &Expr)| version_requirement(VersionConstraints::for_module(text), expr.span());
         let callee = ModuleNode {
             module: self.module(&destination.dir, false),
             dir: destination.dir.clone(),

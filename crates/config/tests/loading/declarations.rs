@@ -196,3 +196,26 @@ fn opentofus_arguments_are_refused_where_they_make_no_sense() {
         assert!(summaries(&errors).contains(&summary), "{errors}");
     }
 }
+
+#[test]
+fn each_call_of_a_module_may_require_another_provider() {
+    let child = r#"--- m/main.tf
+        variable "owner" {}
+        locals { version = "~> 1.2" }
+        terraform {
+          required_providers {
+            dns = { source = "${var.owner}/dns", version = local.version }
+          }
+        }"#;
+    let call = |name: &str, owner: &str| format!("module \"{name}\" {{\nsource = \"./m\"\nowner = {owner}\n}}\n");
+    let config = loaded(&(call("a", "\"acme\"") + &call("b", "\"other\"") + child));
+    for config in [config.snapshot().load().0, config] {
+        let required = config.provider_requirements();
+        let found: Vec<_> =
+            required.iter().map(|(source, it)| format!("{} {}", source.short(), it.constraints)).collect();
+        assert_eq!(found, ["acme/dns ~> 1.2", "other/dns ~> 1.2"]);
+    }
+    for owner in ["\"not valid\"", "a_b.c.id", "sensitive(\"acme\")"] {
+        assert!(attempt(&(call("a", owner) + child)).0.syntax_errors().has_errors(), "{owner}");
+    }
+}

@@ -51,6 +51,13 @@ pub async fn take(site: &Site<'_>, options: &Options<'_>) -> Result<Inventory, D
     let mut inventory = Inventory::default();
     let mut schemas = Vec::new();
     for local in providers(site) {
+        if let Some(for_each) = site.config.root().module.providers.get(&local).and_then(|it| it.for_each.as_ref()) {
+            let error = Diagnostic::error("terrane does not support listing through the instances of a provider");
+            return Err(error
+                .at(for_each.span())
+                .help("discover from a root with a plain provider block for each")
+                .into());
+        }
         schemas.push((site.engine.schema(&site.config.root().module.provider_source(&local.name)).await?, local));
     }
     inventory

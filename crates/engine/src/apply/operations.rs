@@ -15,7 +15,7 @@ use tokio::sync::SemaphorePermit;
 
 use super::{Applier, record};
 use crate::adoption::Claim;
-use crate::objects::{InstanceObject, Proposal, propose, read_data};
+use crate::objects::{InstanceObject, Proposal, propose_again, read_data};
 
 /// The main operation of an instance, with all that it had to wait for.
 pub struct Task<'a> {
@@ -118,7 +118,7 @@ impl Applier {
         let config = self.final_config(task)?;
         client.validate(&config).await?;
         let prior = if change.action.creates() { None } else { Some(recall()?) };
-        let proposal = propose(client, task.instance.block.node(), prior, &config, None).await?;
+        let proposal = propose_again(client, task.instance.block.node(), prior, &config, change).await?;
         self.check_against_plan(task, &proposal)?;
         match proposal.action {
             Action::Create => Box::pin(self.create(task, &config, proposal)).await,

@@ -13,5 +13,5 @@ pub use data::{read_data, unread_data};
 pub use instance_object::{InstanceObject, mark_at, marked_at, stored_value};
 pub use outputs::store_output;
 pub use prior_rounds::{AppliedChange, PriorRounds};
-pub use proposal::{Proposal, no_change, propose};
+pub use proposal::{Proposal, no_change, propose, propose_again};
 pub use roots::whole_roots;

@@ -27,8 +27,30 @@ pub async fn propose(
     config: &Value,
     forced: Option<Reason>,
 ) -> Outcome<Proposal> {
+    propose_with(client, node, prior, config, forced, &[]).await
+}
+
+/// Plans an approved change again, now that its configuration is known.
+pub async fn propose_again(
+    client: &Client,
+    node: &ResourceNode,
+    prior: Option<InstanceObject>,
+    config: &Value,
+    approved: &Change,
+) -> Outcome<Proposal> {
+    propose_with(client, node, prior, config, None, &approved.private).await
+}
+
+async fn propose_with(
+    client: &Client,
+    node: &ResourceNode,
+    prior: Option<InstanceObject>,
+    config: &Value,
+    forced: Option<Reason>,
+    planned_private: &[u8],
+) -> Outcome<Proposal> {
     let sound = prior.as_ref().filter(|prior| !prior.tainted);
-    let planned = client.plan(sound.map(|prior| &prior.object), config, forced.is_some()).await?;
+    let planned = client.plan(sound.map(|prior| &prior.object), config, forced.is_some(), planned_private).await?;
     let mut after = carry_marks(client.schema(), &planned.object.value, config);
     if let Some(prior) = sound.filter(|_| planned.kind != ChangeKind::Replace) {
         after = after.mark_paths(&client.ignore().kept_marks(prior.value(), config));
@@ -73,6 +95,7 @@ impl Proposal {
             reason: self.reason,
             after: self.after.clone(),
             after_identity: self.planned.object.identity.clone(),
+            private: if self.action == Action::NoOp { Vec::new() } else { self.planned.object.private.to_vec() },
             replace_paths: self.planned.replace_paths.clone(),
             ..no_change(client, Some(node), before)
         }

@@ -49,3 +49,13 @@ fn an_object_with_a_name_is_looked_up_once_though_its_type_had_a_create() {
     // The third is the probe for phantoms, which a type gets once.
     assert!(matches!(&asked(&lab, CallKind::Import)[..], [first, second, _] if first == "made" && second == "found"));
 }
+
+#[test]
+fn the_private_data_of_a_plan_comes_back_when_it_is_planned_again() {
+    let lab = Lab::new("resource \"mem_bucket\" \"a\" {\nname = \"a\"\nkind = \"lottery\"\n}");
+    let plan = lab.plan();
+    let drawn = plan.changes[0].after.attr("tier").cloned();
+    assert_ne!(lab.plan().changes[0].after.attr("tier"), drawn.as_ref());
+    lab.apply_saved(plan, false).ok();
+    assert_eq!(lab.cloud.get(BUCKET, "a").unwrap().attr("tier"), drawn.as_ref());
+}

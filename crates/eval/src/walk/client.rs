@@ -182,10 +182,16 @@ impl Client {
         self.judge(validate(self.reader(), &self.address.resource, self.schema(), config).await)
     }
 
-    pub async fn plan(&self, prior: Option<&Object>, config: &Value, force_replace: bool) -> Outcome<PlannedChange> {
+    pub async fn plan(
+        &self,
+        prior: Option<&Object>,
+        config: &Value,
+        force_replace: bool,
+        planned_private: &[u8],
+    ) -> Outcome<PlannedChange> {
         let (type_name, ignore, meta) = (self.type_name(), self.ignore(), self.meta());
         let request = ChangeRequest { type_name, prior, config, ignore, force_replace, meta };
-        self.settle(terrane_provider::plan_change(self.reader(), request).await)
+        self.settle(terrane_provider::plan_change_again(self.reader(), request, planned_private).await)
     }
 }
 

@@ -78,7 +78,7 @@ pub struct Change {
     pub before_identity: Option<Value>,
     pub after_identity: Option<Value>,
     pub replace_paths: Vec<Path>,
-    /// The provider's private data for a planned delete.
+    /// The private data that came with the provider's plan.
     pub private: Vec<u8>,
     pub importing: Option<Importing>,
     /// Set on a create that looks for an existing object first.

@@ -2,22 +2,29 @@
 
 use terrane_value::{Path, Step, Type, Value, json};
 
+use super::store;
 use crate::rules::is_unchanged;
-use crate::{Attribute, Block, ImportTarget, MoveRequest, Object, Planned, Reports, Schema};
+use crate::{Attribute, Block, ImportTarget, MoveRequest, Object, Planned, Reports, Schema, Stored};
 
 pub(super) const TYPE: &str = "terraform_data";
 
-pub(super) fn schema() -> Schema {
-    Schema::new(
-        Block::default()
-            .with_attribute("id", Attribute::new(Type::String).computed())
-            .with_attribute("input", Attribute::new(Type::Dynamic).optional())
-            .with_attribute("output", Attribute::new(Type::Dynamic).computed())
-            .with_attribute("triggers_replace", Attribute::new(Type::Dynamic).optional()),
-    )
+pub(super) fn schema(has_store: bool) -> Schema {
+    let block = Block::default()
+        .with_attribute("id", Attribute::new(Type::String).computed())
+        .with_attribute("input", Attribute::new(Type::Dynamic).optional())
+        .with_attribute("output", Attribute::new(Type::Dynamic).computed())
+        .with_attribute("triggers_replace", Attribute::new(Type::Dynamic).optional());
+    Schema::new(if has_store { block.with_block(store::NAME, store::schema()) } else { block })
 }
 
-pub(super) fn plan(prior: &Value, proposed: &Value) -> Planned {
+/// Terraform 1.16 writes a `store` into every object, though its schema has the same version.
+pub(super) fn upgrade(schema: &Schema, stored: Stored<'_>) -> Result<Value, Reports> {
+    let whole = || json::decode(stored.json, self::schema(true).ty());
+    let value = json::decode(stored.json, schema.ty()).or_else(|_| whole()).map_err(Reports::unreadable_state)?;
+    Ok(Value::object(schema.block.names().filter_map(|name| Some((name, value.attr(name)?.clone())))))
+}
+
+pub(super) fn plan(prior: &Value, proposed: &Value, config: &Value) -> Planned {
     let changes = |name| prior.attr(name).zip(proposed.attr(name)).is_none_or(|(old, new)| !is_unchanged(old, new));
     let mut planned = Planned { object: Object::new(proposed.clone()), requires_replace: Vec::new(), legacy: false };
     let Some(input) = proposed.attr("input") else { return planned };
@@ -29,11 +36,12 @@ pub(super) fn plan(prior: &Value, proposed: &Value) -> Planned {
     } else if changes("input") {
         *value = value.with_attr("output", Value::unknown(input.ty().clone()));
     }
+    store::plan(prior, config, &mut planned);
     planned
 }
 
-pub(super) fn apply(planned: &Value) -> Option<Object> {
-    let mut value = planned.clone();
+pub(super) fn apply(planned: &Value, config: &Value) -> Option<Object> {
+    let mut value = store::apply(planned, config);
     if !planned.attr("output")?.is_known() {
         value = value.with_attr("output", planned.attr("input")?.clone());
     }
@@ -43,19 +51,19 @@ pub(super) fn apply(planned: &Value) -> Option<Object> {
     Some(Object::new(value))
 }
 
-pub(super) fn import(target: &ImportTarget) -> Result<Object, Reports> {
+pub(super) fn import(schema: &Schema, target: &ImportTarget) -> Result<Object, Reports> {
     let ImportTarget::Id(id) = target else { return Err(Reports::error(format!("{TYPE} is imported by id"), "")) };
-    Ok(Object::new(schema().block.empty_value().with_attr("id", id.as_str().into())))
+    Ok(Object::new(schema.block.empty_value().with_attr("id", id.as_str().into())))
 }
 
-pub(super) fn move_from(request: MoveRequest<'_>) -> Result<Object, Reports> {
+pub(super) fn move_from(schema: &Schema, request: MoveRequest<'_>) -> Result<Object, Reports> {
     if request.source_type != "null_resource" || !request.source_provider.ends_with("/hashicorp/null") {
         let summary = format!("a {} cannot be moved to {TYPE}", request.source_type);
         return Err(Reports::error(summary, "Only a null_resource of the provider hashicorp/null can."));
     }
     let ty = Type::object([("id", Type::String), ("triggers", Type::map(Type::String))]);
     let source = json::decode(request.state.json, &ty).map_err(Reports::unreadable_state)?;
-    let mut value = schema().block.empty_value();
+    let mut value = schema.block.empty_value();
     if let Some(id) = source.attr("id") {
         value = value.with_attr("id", id.clone());
     }

@@ -3,17 +3,18 @@
 mod data;
 mod functions;
 mod remote_state;
+mod store;
 
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use terrane_value::{Value, json};
+use terrane_value::Value;
 
 pub use remote_state::RemoteStates;
 
 use crate::{
     Answer, Applied, ApplyRequest, Capabilities, FunctionError, ImportTarget, MoveRequest, Object, PlanRequest,
-    Planned, ProviderFactory, ProviderReader, ProviderSchema, ProviderWriter, Reports, Stored,
+    Planned, ProviderFactory, ProviderReader, ProviderSchema, ProviderWriter, Reports, Schema, Stored,
 };
 
 /// It keeps no state, so it is its own instance.
@@ -25,11 +26,21 @@ pub struct BuiltinFactory {
 
 impl BuiltinFactory {
     pub fn new(states: Arc<dyn RemoteStates>) -> Self {
+        Self::with_store(states, false)
+    }
+
+    /// With the `store` block, every `terraform_data` has one more attribute, which shows in values, plans and states.
+    /// So it is only for configurations that use it, and all others agree with the peers that lack it.
+    pub fn with_store(states: Arc<dyn RemoteStates>, has_store: bool) -> Self {
         let capabilities = Capabilities { move_resource_state: true, ..Capabilities::default() };
         let mut schema = ProviderSchema { functions: functions::signatures(), capabilities, ..Default::default() };
-        schema.resources.insert(data::TYPE, data::schema);
+        schema.resources.insert(data::TYPE, move || data::schema(has_store));
         schema.data_sources.insert(remote_state::TYPE, remote_state::schema);
         Self { schema: Arc::new(schema), states }
+    }
+
+    fn resource(&self, type_name: &str) -> Result<&Arc<Schema>, Reports> {
+        self.schema.resources.get(type_name).ok_or_else(|| Reports::no_such_type(type_name))
     }
 }
 
@@ -71,8 +82,7 @@ impl ProviderReader for BuiltinFactory {
     }
 
     async fn upgrade_state(&self, type_name: &str, stored: Stored<'_>) -> Answer<Value> {
-        let schema = self.schema.resources.get(type_name).ok_or_else(|| Reports::no_such_type(type_name))?;
-        Reports::new().answer(json::decode(stored.json, schema.ty()).map_err(Reports::unreadable_state)?)
+        Reports::new().answer(data::upgrade(self.resource(type_name)?, stored)?)
     }
 
     async fn upgrade_identity(&self, _: &str, _: Stored<'_>) -> Answer<Option<Value>> {
@@ -84,15 +94,15 @@ impl ProviderReader for BuiltinFactory {
     }
 
     async fn plan(&self, request: PlanRequest<'_>) -> Answer<Planned> {
-        Reports::new().answer(data::plan(&request.prior.value, request.proposed))
+        Reports::new().answer(data::plan(&request.prior.value, request.proposed, request.config))
     }
 
     async fn import(&self, type_name: &str, target: &ImportTarget) -> Answer<Vec<(String, Object)>> {
-        Reports::new().answer(vec![(type_name.to_owned(), data::import(target)?)])
+        Reports::new().answer(vec![(type_name.to_owned(), data::import(self.resource(type_name)?, target)?)])
     }
 
     async fn move_state(&self, request: MoveRequest<'_>) -> Answer<Object> {
-        Reports::new().answer(data::move_from(request)?)
+        Reports::new().answer(data::move_from(self.resource(request.target_type)?, request)?)
     }
 
     async fn read_data(&self, _: &str, config: &Value, _: Option<&Value>) -> Answer<Value> {
@@ -107,6 +117,10 @@ impl ProviderReader for BuiltinFactory {
 #[async_trait]
 impl ProviderWriter for BuiltinFactory {
     async fn apply(&self, request: ApplyRequest<'_>) -> Applied {
-        Applied::Answered { object: data::apply(&request.planned.value), legacy: false, reports: Reports::new() }
+        Applied::Answered {
+            object: data::apply(&request.planned.value, request.config),
+            legacy: false,
+            reports: Reports::new(),
+        }
     }
 }

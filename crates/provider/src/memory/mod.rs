@@ -11,7 +11,8 @@
 //!
 //! Each also has `kind` and `parent`, which like `name` force a replacement; `size`, `tags`, `secret` (sensitive) and
 //! `password_wo` (write-only); `tier`, which is `"standard"` unless set; and `arn`, which is computed and differs for
-//! each object ever made. A create fails if its name is taken, but that of a topic overwrites it.
+//! each object ever made. A create fails if its name is taken, but that of a topic overwrites it. A new object of the
+//! `kind` "lottery" is planned with a random `tier`, which only the private data of that plan can give again.
 //!
 //! The provider takes an `account` and a `region`, which the data source `mem_place` gives back and each `arn` holds.
 //! Places share nothing, except that all accounts of a region can reach the objects of the account `public`.

@@ -149,7 +149,14 @@ impl ProviderReader for Provider {
         }
         let force_new = FORCE_NEW.into_iter().filter(|name| value.attr(name).is_some());
         let requires_replace = force_new.map(|name| Path::from(vec![Step::attr(name)])).collect();
-        let object = Object { value, ..request.prior.clone() };
+        let mut object = Object { value, ..request.prior.clone() };
+        if request.config.attr("kind").and_then(Value::as_str) == Some("lottery") && request.prior.value.is_null() {
+            let drawn = match String::from_utf8_lossy(request.planned_private) {
+                earlier if earlier.is_empty() => uuid::Uuid::new_v4().to_string(),
+                earlier => earlier.into_owned(),
+            };
+            (object.value, object.private) = (object.value.with_attr("tier", drawn.as_str().into()), drawn.into());
+        }
         Reports::new().answer(Planned { object, requires_replace, legacy: false })
     }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 pub use apply::apply_change;
 pub use function::call_function;
-pub use plan::{ChangeKind, ChangeRequest, PlannedChange, plan_change, plan_delete};
+pub use plan::{ChangeKind, ChangeRequest, PlannedChange, plan_change, plan_change_again, plan_delete};
 pub use read::{Lookup, lookup, read_data, refresh, upgrade};
 
 use crate::rules::Violation;

@@ -43,9 +43,18 @@ pub struct PlannedChange {
 
 /// Plans an object that has a configuration, and checks the plan. It does not validate the configuration.
 pub async fn plan_change(provider: &dyn ProviderReader, request: ChangeRequest<'_>) -> Answer<PlannedChange> {
+    plan_change_again(provider, request, &[]).await
+}
+
+/// The same during an apply. From the private data of its first plan, a provider can plan the same values again.
+pub async fn plan_change_again(
+    provider: &dyn ProviderReader,
+    request: ChangeRequest<'_>,
+    planned_private: &[u8],
+) -> Answer<PlannedChange> {
     let ChangeRequest { type_name, ignore, meta, .. } = request;
     let block = &resource_schema(provider, type_name)?.block;
-    let planner = Planner { provider, type_name, block, meta };
+    let planner = Planner { provider, type_name, block, meta, planned_private };
     let written = request.config.unmarked();
     let prior = request.prior.map(|prior| Object { value: prior.value.unmarked(), ..prior.clone() });
     let prior = prior.unwrap_or_else(|| Object::absent(block.ty()));
@@ -91,7 +100,8 @@ pub async fn plan_delete(
     if !provider.schema().capabilities.plan_destroy {
         return Ok((Object { value: nothing, ..prior }, Reports::new()));
     }
-    let request = PlanRequest { type_name, prior: &prior, proposed: &nothing, config: &nothing, meta };
+    let request =
+        PlanRequest { type_name, prior: &prior, proposed: &nothing, config: &nothing, planned_private: &[], meta };
     let (planned, mut reports) = provider.plan(request).await?;
     if !planned.object.value.is_null() {
         reports.extend(blame(provider, INVALID, [Violation { path: Path::new(), problem: "outlasts its deletion" }]));
@@ -103,15 +113,16 @@ struct Planner<'a> {
     provider: &'a dyn ProviderReader,
     type_name: &'a str,
     block: &'a Block,
+    planned_private: &'a [u8],
     meta: Option<&'a Value>,
 }
 
 impl Planner<'_> {
     async fn plan(&self, prior: &Object, config: &Value) -> Answer<Planned> {
-        let Self { provider, type_name, block, meta } = *self;
+        let Self { provider, type_name, block, planned_private, meta } = *self;
         let proposed = &null_write_only(block, &proposed_new(block, &prior.value, config));
         let (mut planned, mut reports) =
-            provider.plan(PlanRequest { type_name, prior, proposed, config, meta }).await?;
+            provider.plan(PlanRequest { type_name, prior, proposed, config, planned_private, meta }).await?;
         let value = &planned.object.value;
         // Not even the old SDK may plan no object at all.
         let lenient = planned.legacy && value.entries().is_some();

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use serde::ser::Error;
-use terrane_state::{CheckResult, Output, State};
+use terrane_address::AbsResourceInstance;
+use terrane_state::{CheckResult, Instance, Output, State};
 use terrane_value::json::{Plain, decode_implied};
 
 use super::modules::{ModuleTree, describe};
@@ -20,6 +21,15 @@ pub fn state(out: &mut dyn Write, state: Option<&State>, schemas: &Schemas, terr
     let state = state.unwrap_or(&empty);
     check_schemas(state, schemas)?;
     write_line(out, &Document { state, checks: &state.check_results, schemas, terraform_version })
+}
+
+/// The first object at an address, as a state's document has it.
+pub fn resource(
+    address: &AbsResourceInstance,
+    instance: &Instance,
+    schemas: &Schemas,
+) -> io::Result<serde_json::Value> {
+    Ok(serde_json::to_value(Stored::of(address, instance).next().map(|stored| Resource(stored, schemas)))?)
 }
 
 /// Every output, sensitive ones too.

@@ -37,7 +37,8 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
             Err(error) => return Err(Diagnostic::from(error).into()),
         },
     };
-    let schemas = Providers::new(context).schemas(state.iter().flat_map(State::providers)).await?;
+    let providers = state.iter().fold(Providers::new(context), Providers::for_state);
+    let schemas = providers.schemas(state.iter().flat_map(State::providers)).await?;
     format.write(&context.ui, |out| json::state(out, state.as_ref(), &schemas, &version))?;
     match &state {
         _ if format.json => {}
@@ -48,7 +49,8 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
 }
 
 async fn show_plan(context: &Context, saved: &SavedPlan, format: &DocumentArguments) -> Outcome {
-    let (providers, mut sources) = (Providers::new(context), providers_of_plan(&saved.plan));
+    let providers = Providers::new(context).for_config(&saved.origin.configuration.load().0);
+    let mut sources = providers_of_plan(&saved.plan);
     if format.is_wanted() {
         let config = saved.config()?;
         sources.extend(config.provider_requirements().into_keys());

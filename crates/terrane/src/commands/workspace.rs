@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use serde_json::json;
 use terrane_address::ResourceMode;
 use terrane_backend::{Backend, Workspace};
 use terrane_state::{State, StateWriter};
@@ -24,7 +25,11 @@ pub struct Arguments {
 #[derive(clap::Subcommand)]
 enum Command {
     /// List the workspaces, and mark the selected one
-    List,
+    List {
+        /// Print one JSON document
+        #[arg(long)]
+        json: bool,
+    },
     /// Print the name of the selected workspace
     Show,
     /// Make a workspace and select it
@@ -60,7 +65,14 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
     let backend = async || Selected::default_workspace(context).await.map(|selected| selected.backend);
     match arguments.command {
         Command::Show => context.ui.line(&*selected_workspace(context)?),
-        Command::List => {
+        Command::List { json: true } => {
+            let listed = async {
+                let (selected, all) = (selected_workspace(context)?, backend().await?.workspaces().await?);
+                Ok(all.iter().map(|name| json!({ "name": &**name, "is_current": *name == selected })).collect())
+            };
+            return Ok(context.ui.result_document("workspaces", listed.await, json!([])));
+        }
+        Command::List { json: false } => {
             let selected = selected_workspace(context)?;
             for name in backend().await?.workspaces().await? {
                 context.ui.line(format!("{} {name}", if name == selected { '*' } else { ' ' }));

@@ -132,7 +132,7 @@ impl Session {
         parallelism: ParallelismArguments,
         naming_files: NamingFiles,
     ) -> Result<Self, Diagnostics> {
-        let (providers, progress) = (Providers::new(context), Progress::new(&context.ui));
+        let (providers, progress) = (Providers::new(context).for_config(&config), Progress::new(&context.ui));
         let (naming_rules, estate) = (naming_rules(&naming_files)?, Arc::<LazyEstate>::default());
         let listener = Arc::clone(&progress);
         let engine = Engine::new(Inputs {

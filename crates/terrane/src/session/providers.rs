@@ -1,6 +1,7 @@
 //! The installed providers, each found and verified only when it is first needed.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -11,7 +12,8 @@ use terrane_install::InstalledProviders;
 use terrane_plugin::{Package, PluginFactory, Settings};
 use terrane_provider::{BuiltinFactory, ProviderFactory};
 use terrane_render::Schemas;
-use terrane_syntax::Diagnostics;
+use terrane_state::{Attributes, State};
+use terrane_syntax::{BodySchema, Diagnostics};
 
 use crate::context::Context;
 
@@ -21,11 +23,38 @@ pub struct Providers {
     context: Context,
     installed: OnceLock<Result<InstalledProviders, Diagnostics>>,
     factories: Mutex<HashMap<ProviderSource, Arc<OnceLock<Factory>>>>,
+    /// Whether `terraform_data` is to have its `store` block.
+    has_store: AtomicBool,
 }
 
 impl Providers {
     pub fn new(context: &Context) -> Arc<Self> {
-        Arc::new(Self { context: context.clone(), installed: OnceLock::new(), factories: Mutex::default() })
+        let (installed, factories, has_store) = Default::default();
+        Arc::new(Self { context: context.clone(), installed, factories, has_store })
+    }
+
+    /// Fits the built-in provider to a configuration. It must come before any provider is asked for.
+    pub fn for_config(self: Arc<Self>, config: &Config) -> Arc<Self> {
+        const STORE: BodySchema =
+            BodySchema { required: &[], optional: &[], blocks: &[("store", &[]), ("dynamic", &["type"])] };
+        let mut data = config.resources().filter(|(_, it)| &*it.address.type_name == "terraform_data");
+        let has_store = data.any(|(_, it)| !it.body.partial_content(&STORE).0.blocks.is_empty());
+        self.has_store.fetch_or(has_store, Ordering::Relaxed);
+        self
+    }
+
+    /// The same for a state that is only shown.
+    pub fn for_state(self: Arc<Self>, state: &State) -> Arc<Self> {
+        let has_store = |attributes: &Attributes| match attributes {
+            Attributes::Json(text) => {
+                terrane_value::json::decode_implied(text.as_str()).is_ok_and(|it| it.attr("store").is_some())
+            }
+            Attributes::Flat(_) => false,
+        };
+        let built_in = state.instances().values().filter(|instance| instance.provider.provider.is_built_in());
+        let mut objects = built_in.flat_map(|instance| instance.objects());
+        self.has_store.fetch_or(objects.any(|(_, object)| has_store(&object.attributes)), Ordering::Relaxed);
+        self
     }
 
     fn installed(&self) -> Result<&InstalledProviders, Diagnostics> {
@@ -67,7 +96,10 @@ impl Providers {
 
     fn locate(&self, source: &ProviderSource) -> Factory {
         if source.is_built_in() {
-            return Ok(Arc::new(BuiltinFactory::new(Arc::new(RemoteStateReader))));
+            return Ok(Arc::new(BuiltinFactory::with_store(
+                Arc::new(RemoteStateReader),
+                self.has_store.load(Ordering::Relaxed),
+            )));
         }
         let found = self.installed()?.locate(source)?;
         tracing::debug!(provider = %found.source, program = %found.executable.display(), "found a provider");

@@ -4,6 +4,7 @@
 //! is ignored, and any other failure is reported at the end.
 
 mod diagnostics;
+mod document;
 mod flags;
 mod json_file;
 mod progress;

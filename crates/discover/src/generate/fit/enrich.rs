@@ -92,8 +92,10 @@ impl Fitter<'_> {
             prior.value = prior.value.with_attr(name, Value::null(value.ty().clone()));
         }
         let (type_name, proposed) = (self.type_name, &self.object.value);
-        let planned =
-            self.provider.plan(PlanRequest { type_name, prior: &prior, proposed, config: &config, meta: None }).await;
+        let planned = self
+            .provider
+            .plan(PlanRequest { type_name, prior: &prior, proposed, config: &config, planned_private: &[], meta: None })
+            .await;
         planned.iter().flat_map(|(planned, _)| &planned.requires_replace).map(|path| key_of(path)).collect()
     }
 }

@@ -81,10 +81,13 @@ impl Decoder<'_> {
                 entries.push((key, value));
                 continue;
             }
-            let merged = value.entries().ok_or_else(|| self.invalid("`<<` can merge only a single mapping"))?;
-            self.entries += merged.len();
-            check_elements(self.entries)?;
-            entries.extend(merged.iter().map(|(key, value)| (key.clone(), value.clone())));
+            // Of several mappings, the first to have a key wins.
+            for mapping in value.elements().unwrap_or(std::slice::from_ref(&value)).iter().rev() {
+                let merged = mapping.entries().ok_or_else(|| self.invalid("`<<` can merge only mappings"))?;
+                self.entries += merged.len();
+                check_elements(self.entries)?;
+                entries.extend(merged.iter().map(|(key, value)| (key.clone(), value.clone())));
+            }
         }
         Ok(Value::object(entries))
     }

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use terrane_address::{AbsResourceInstance, Target};
+use terrane_render::{Schemas, json};
 use terrane_state::{Instance, State};
 use terrane_syntax::{Diagnostic, Diagnostics};
 
 use super::absent;
 use crate::backend::{Selected, StateFileArguments};
-use crate::context::{Context, Outcome};
+use crate::context::{Context, Outcome, failed};
 use crate::session::Providers;
 use crate::ui::SensitiveArguments;
 
@@ -31,6 +32,9 @@ pub struct ShowArguments {
     address: AbsResourceInstance,
     #[command(flatten)]
     sensitive: SensitiveArguments,
+    /// Print one JSON document, sensitive values included
+    #[arg(long)]
+    json: bool,
     /// The file of a local state, in place of the backend's own
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
@@ -50,12 +54,31 @@ pub async fn list(context: &Context, arguments: ListArguments) -> Outcome {
 }
 
 pub async fn show(context: &Context, arguments: ShowArguments) -> Outcome {
-    arguments.sensitive.apply(&context.ui);
-    let (state, address) = (existing_state(context, arguments.state).await?, &arguments.address);
-    let instance = state.instance(address).ok_or_else(|| absent(address, &state))?;
-    let schemas = Providers::new(context).schemas([instance.provider.provider.clone()]).await?;
-    context.ui.print(|printer| printer.object(&state, address, &schemas));
+    let (ui, address) = (&context.ui, &arguments.address);
+    let found = with_schema(context, arguments.state, address).await;
+    if arguments.json {
+        let resource = found.and_then(|(state, schemas)| {
+            let resource = json::resource(address, &state.instances()[address], &schemas);
+            Ok(resource.map_err(failed("cannot show the object"))?)
+        });
+        return Ok(ui.result_document("resource", resource, serde_json::json!({})));
+    }
+    let (state, schemas) = found?;
+    arguments.sensitive.apply(ui);
+    ui.print(|printer| printer.object(&state, address, &schemas));
     Ok(ExitCode::SUCCESS)
+}
+
+/// A state that has an object at the address, and the schema to read it by.
+async fn with_schema(
+    context: &Context,
+    file: Option<PathBuf>,
+    address: &AbsResourceInstance,
+) -> Result<(State, Schemas), Diagnostics> {
+    let state = existing_state(context, file).await?;
+    let instance = state.instance(address).ok_or_else(|| absent(address, &state))?;
+    let schemas = Providers::new(context).for_state(&state).schemas([instance.provider.provider.clone()]).await?;
+    Ok((state, schemas))
 }
 
 pub async fn pull(context: &Context) -> Outcome {
