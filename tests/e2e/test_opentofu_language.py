@@ -62,7 +62,9 @@ def test_a_root_that_opentofu_has_applied_keeps_what_opentofu_keeps(ws):
     peer.apply()
     pinned = block("terraform", 'required_version = "~> 1.11.0"')
     counted = block('module "part"', 'source = "./part"', "count = 1")
-    ws.write(pinned + counted + block("removed", "from = random_id.old") + resource("random_id.stays", "byte_length = 1"))
+    ws.write(
+        pinned + counted + block("removed", "from = random_id.old") + resource("random_id.stays", "byte_length = 1")
+    )
     expected = actions(peer)
     assert expected["random_id.old"] == ["forget"] and actions(ws.init()) == expected
     (ws.folder / ".terraform.lock.hcl").unlink()
@@ -91,6 +93,7 @@ def test_mistakes_in_targeting_change_nothing(ws):
     ws.apply("-target-file=empty", code=1).says("names no target")
     ws.apply("-exclude-file=faulty", code=1).says("faulty:2")
     ws.apply("-exclude-file=missing", code=1).says("cannot read missing")
+    assert list(ws.write("# a\rterraform_data.c\r", "old-mac").changes("-target-file=old-mac")) == ["terraform_data.c"]
     ws.apply("-exclude=terraform_data.a", "-target=terraform_data.c", code=1).says("-exclude", "-target")
     assert not ws.managed()
 

@@ -131,3 +131,16 @@ fn a_record_of_format_1_is_warned_of_and_adopts_nothing() {
     assert_eq!(lab.apply_with(flags("-take-ownership")).ok().counts(), [1, 0, 0, 0]);
     assert_eq!(lab.plan_with(flags("")).1.text(), "");
 }
+
+#[test]
+fn it_is_looked_for_through_the_instance_of_the_provider_that_was_asked() {
+    let lines = ["alias = \"in\"", "for_each = toset([\"east\", \"west\"])", "region = each.key"];
+    let through = |key| block("provider \"mem\"", &lines) + &bucket("a", &[&format!("provider = mem.in[\"{key}\"]")]);
+    for (options, counts) in [("", [1, 0, 0, 0]), ("-destroy", [0, 0, 0, 1])] {
+        let lab = made(&through("east"));
+        lab.cloud.region("west").add(BUCKET, [("name", "a".into())]);
+        lab.configure(&through("west")).apply().fails(&["not where the provider is now"]);
+        assert_eq!(lab.configure(&through("east")).apply_with(flags(options)).ok().counts(), counts);
+        assert!(lab.cloud.region("west").get(BUCKET, "a").is_some());
+    }
+}

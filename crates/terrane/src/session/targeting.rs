@@ -49,7 +49,7 @@ fn read(path: &Path) -> Result<Vec<Selector>, Diagnostics> {
     let name = path.display().to_string();
     let file = SourceFile::from_bytes(&name, std::fs::read(path).map_err(failed(format!("cannot read {name}")))?)?;
     let (mut selectors, mut errors, mut start) = (Vec::new(), Diagnostics::new(), 0);
-    for line in file.text().split_inclusive('\n') {
+    for line in file.text().split_inclusive(['\n', '\r']) {
         let text = line.trim_start_matches('\u{feff}').trim();
         if !text.is_empty() && !text.starts_with('#') {
             let invalid = |error: AddressError| {
