@@ -9,6 +9,8 @@ use terrane_syntax::{Diagnostic, MAX_SOURCE_BYTES, SourceFile};
 
 /// The ending of each kind of file, with that of the OpenTofu file which takes its place.
 const ENDINGS: [(&str, &str); 2] = [(".tf", ".tofu"), (".tf.json", ".tofu.json")];
+const TEST_ENDINGS: [(&str, &str); 2] = [(".tftest.hcl", ".tofutest.hcl"), (".tftest.json", ".tofutest.json")];
+const MOCK_ENDINGS: [&str; 2] = [".tfmock.hcl", ".tfmock.json"];
 const QUERY_ENDINGS: [&str; 2] = [".tfquery.hcl", ".tfquery.json"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,12 +54,25 @@ pub(crate) fn list(dir: &Path, wanted: impl Fn(&str) -> bool) -> io::Result<Vec<
 }
 
 pub(crate) fn configuration_files(dir: &Path, queries: bool) -> io::Result<Vec<String>> {
-    let mut names = list(dir, |name| FileKind::of(name).is_some_and(|kind| queries || kind != FileKind::Query))?;
+    let names = list(dir, |name| FileKind::of(name).is_some_and(|kind| queries || kind != FileKind::Query))?;
+    Ok(without_shadowed(names, ENDINGS))
+}
+
+pub(crate) fn test_files(dir: &Path) -> io::Result<Vec<String>> {
+    let is_test = |name: &str| TEST_ENDINGS.iter().any(|(plain, tofu)| name.ends_with(plain) || name.ends_with(tofu));
+    Ok(without_shadowed(list(dir, |name| !name.starts_with('.') && is_test(name))?, TEST_ENDINGS))
+}
+
+pub(crate) fn is_mock_file(name: &str) -> bool {
+    !name.starts_with('.') && MOCK_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+fn without_shadowed(mut names: Vec<String>, endings: [(&str, &str); 2]) -> Vec<String> {
     let shadowed =
-        |name: &String| ENDINGS.iter().find_map(|(plain, tofu)| Some(name.strip_suffix(tofu)?.to_owned() + plain));
+        |name: &String| endings.iter().find_map(|(plain, tofu)| Some(name.strip_suffix(tofu)?.to_owned() + plain));
     let shadowed: HashSet<String> = names.iter().filter_map(shadowed).collect();
     names.retain(|name| !shadowed.contains(name));
-    Ok(names)
+    names
 }
 
 /// Reads the file that `name` means in the folder `base`.

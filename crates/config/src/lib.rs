@@ -15,13 +15,14 @@ mod providers;
 mod removals;
 mod snapshot;
 mod tree;
+mod under_test;
 mod variables_file;
 mod version;
 
 pub use declarations::*;
 pub use dialect::Dialect;
 pub use loading::{
-    LoadOptions, MAX_MODULE_DEPTH, MAX_MODULES, ModuleRequest, ModuleResolver, ResolvedModule, VariableSource,
+DEFAULT_TEST_DIRECTORY,     LoadOptions, MAX_MODULE_DEPTH, MAX_MODULES, ModuleRequest, ModuleResolver, ResolvedModule, VariableSource,
     evaluate_early, load, load_root_module,
 };
 pub use module::Module;

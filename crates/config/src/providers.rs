@@ -8,7 +8,7 @@ use terrane_address::{
 };
 use terrane_syntax::Span;
 
-use crate::{Config, Module, PassedProvider, ProviderConfig, VersionConstraints, VersionRequirement};
+use crate::{Config, Module, ModuleNode, PassedProvider, ProviderConfig, VersionConstraints, VersionRequirement};
 
 /// What a module, or a whole tree, asks of one provider.
 #[derive(Clone, Debug)]
@@ -29,6 +29,17 @@ fn require(requirements: &mut Requirements, source: ProviderSource, span: &Span,
         requirement.constraints.merge(&version.constraints);
         requirement.written.push(version.clone());
     }
+}
+
+pub(crate) fn requirements_of<'a>(nodes: impl Iterator<Item = &'a ModuleNode>) -> Requirements {
+    let mut requirements = Requirements::new();
+    let mut seen = std::collections::HashSet::new();
+    for node in nodes.filter(|node| seen.insert(&node.dir)) {
+        for (source, requirement) in node.module.provider_requirements() {
+            require(&mut requirements, source, &requirement.span, &requirement.written);
+        }
+    }
+    requirements
 }
 
 impl Module {
@@ -78,14 +89,7 @@ impl crate::ModuleNode {
 impl Config {
     /// The providers that any module names or implies, the built-in one included.
     pub fn provider_requirements(&self) -> Requirements {
-        let mut requirements = Requirements::new();
-        let mut seen = std::collections::HashSet::new();
-        for node in self.modules().filter(|node| seen.insert(Arc::as_ptr(&node.module))) {
-            for (source, requirement) in node.module.provider_requirements() {
-                require(&mut requirements, source, &requirement.span, &requirement.written);
-            }
-        }
-        requirements
+        requirements_of(self.modules())
     }
 
     /// The configuration that a local name leads to, through `providers` arguments and inheritance.

@@ -7,7 +7,7 @@ use terrane_address::{ConfigResource, ModulePath};
 use terrane_syntax::{Diagnostic, Diagnostics, Span};
 
 use crate::loading::Report;
-use crate::{Dialect, Module, ModuleCall, ResourceConfig, Snapshot, VersionRequirement};
+use crate::{Dialect, Module, ModuleCall, ResourceConfig, Snapshot, TestFile, VersionRequirement};
 
 /// A root module and every module that it calls.
 #[derive(Debug)]
@@ -15,6 +15,9 @@ pub struct Config {
     pub(crate) nodes: IndexMap<ModulePath, ModuleNode>,
     pub(crate) report: Report,
     pub(crate) snapshot: Snapshot,
+    pub(crate) tests: Vec<TestFile>,
+    /// A run calls the root module, so that it may have what only called modules may.
+    pub(crate) is_under_test: bool,
 }
 
 /// A module at one place in the tree.

@@ -47,6 +47,13 @@ impl Engine {
         Self { run: Arc::new(Run::new(inputs)), prior_rounds: Mutex::default() }
     }
 
+    /// For one `run` block of a test file, or for the clean-up after it.
+    pub fn for_test(inputs: Inputs, test: Arc<dyn terrane_eval::TestRun>) -> Self {
+        let mut run = Run::new(inputs);
+        run.test = Some(test);
+        Self { run: Arc::new(run), prior_rounds: Mutex::default() }
+    }
+
     async fn whole_graph(&self) -> Graph {
         graph::compile(&self.run, Key::all(&self.run.config).collect::<Vec<_>>()).await
     }

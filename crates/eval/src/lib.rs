@@ -12,6 +12,8 @@ pub mod pool;
 pub mod provisioner;
 pub mod run;
 pub mod secrets;
+mod test_run;
 pub mod walk;
 
 pub use inputs::{Inputs, Providers, Variables};
+pub use test_run::{TestProvider, TestRun};

@@ -12,6 +12,7 @@ use terrane_provider::{ProviderReader, ProviderWriter, Reports};
 use terrane_value::Value;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::TestProvider;
 use crate::blocker::Outcome;
 use crate::cell::Cells;
 use crate::run::Run;
@@ -121,6 +122,10 @@ impl Pool {
         let configure = || {
             let (pool, address) = (self.clone(), address.clone());
             async move {
+                if let Some(TestProvider::Mock) = pool.run.test_provider(&address) {
+                    let reader = pool.any(&address.provider).await?;
+                    return Ok(Arc::new(Configured { address, reader, settings, listings: Listings::default() }));
+                }
                 let is_first = pool.taken.lock().insert(address.provider.clone());
                 let source = &address.provider;
                 let reader = if is_first { pool.any(source).await? } else { pool.start(source).await? };

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Instant;
 
 use futures::FutureExt;
-use terrane_address::{AbsResourceInstance, ConfigResource, ProviderSource};
+use terrane_address::{AbsProviderConfig, AbsResourceInstance, ConfigResource, ProviderSource};
 use terrane_config::{Dialect, Removals};
 use terrane_plan::{Event, ShownId, Step};
 use terrane_provider::{ProviderFactory, ProviderSchema};
@@ -15,9 +15,9 @@ use terrane_state::{DeposedKey, State};
 use terrane_syntax::Diagnostic;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use crate::Inputs;
 use crate::blocker::{Blocker, Outcome};
 use crate::cell::Cells;
+use crate::{Inputs, TestProvider, TestRun};
 
 pub struct Run {
     inputs: Inputs,
@@ -26,6 +26,7 @@ pub struct Run {
     installed: Cells<ProviderSource, Installed>,
     permits: Semaphore,
     pub work: Work,
+    pub test: Option<Arc<dyn TestRun>>,
 }
 
 /// How much the engine has done, in units that do not depend on the machine.
@@ -56,7 +57,7 @@ impl Run {
         inputs.parallelism = inputs.parallelism.clamp(1, Semaphore::MAX_PERMITS);
         let (permits, removals) = (Semaphore::new(inputs.parallelism), Removals::new(&inputs.config));
         let (has_opentofu_state, installed, work) = Default::default();
-        Self { permits, removals, has_opentofu_state, installed, work, inputs }
+        Self { permits, removals, has_opentofu_state, installed, work, test: None, inputs }
     }
 
     /// Takes note of the state that the run works on, which may show that the root is OpenTofu's.
@@ -84,6 +85,10 @@ impl Run {
             .boxed()
         };
         self.installed.demand(source.clone(), load).await
+    }
+
+    pub fn test_provider(&self, address: &AbsProviderConfig) -> Option<&TestProvider> {
+        self.test.as_ref()?.provider(&address.without_key())
     }
 
     /// Equal for types that describe one kind of object.

@@ -12,6 +12,7 @@ mod operators;
 mod special;
 mod template;
 
+pub use describe::with_values;
 use terrane_syntax::{Diagnostic, Diagnostics, Expr, ExprKind, ObjectItem, Traversal};
 use terrane_value::{MAX_DEPTH, Marks, Name, Type, Value, convert};
 

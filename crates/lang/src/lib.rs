@@ -13,7 +13,7 @@ mod scope;
 pub mod tfvars;
 
 pub use constraint::TypeConstraint;
-pub use evaluator::{evaluate, evaluate_constant};
+pub use evaluator::{evaluate, evaluate_constant, with_values};
 pub use functions::{CallError, Functions, Mode, ProviderFunctions};
 pub use print::{quote, to_console, to_hcl, type_to_hcl};
 pub use scope::Scope;

@@ -46,6 +46,13 @@ pub struct Stored<'a> {
     pub json: &'a str,
 }
 
+impl Stored<'_> {
+    /// For a provider whose schema has not changed since.
+    pub fn decode(&self, ty: &Type) -> Result<Value, Reports> {
+        terrane_value::json::decode(self.json, ty).map_err(Reports::unreadable_state)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct PlanRequest<'a> {
     pub type_name: &'a str,

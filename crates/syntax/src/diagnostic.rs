@@ -34,6 +34,8 @@ pub struct DiagnosticData {
     pub address: Option<String>,
     /// What the references in a failed expression held: `("var.size", "is 3")`.
     pub values: Vec<(String, String)>,
+    /// The variable, output, check or resource instance whose condition does not hold, which a test may expect.
+    pub failed_object: Option<String>,
     /// The source lines may hold a secret, so only their place is shown.
     pub source_hidden: bool,
 }
@@ -50,6 +52,7 @@ impl Diagnostic {
             related: Vec::new(),
             address: None,
             values: Vec::new(),
+            failed_object: None,
             source_hidden: false,
         }))
     }
@@ -99,6 +102,11 @@ impl Diagnostic {
 
     pub fn value(mut self, reference: impl Into<String>, statement: impl Into<String>) -> Self {
         self.0.values.push((reference.into(), statement.into()));
+        self
+    }
+
+    pub fn failure_of(mut self, object: impl Into<String>) -> Self {
+        self.0.failed_object = Some(object.into());
         self
     }
 

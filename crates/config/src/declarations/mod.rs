@@ -4,9 +4,11 @@
 mod adoption;
 mod provider;
 mod resource;
+mod testing;
 mod values;
 
 pub use adoption::*;
 pub use provider::*;
 pub use resource::*;
+pub use testing::*;
 pub use values::*;

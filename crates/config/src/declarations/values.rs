@@ -28,6 +28,25 @@ pub struct Variable {
     pub span: Span,
 }
 
+impl Variable {
+    /// As an empty block declares it.
+    pub fn new(name: Name, span: Span) -> Self {
+        Self {
+            name,
+            description: None,
+            constraint: None,
+            default: None,
+            sensitive: false,
+            ephemeral: false,
+            nullable: true,
+            constant: false,
+            deprecated: None,
+            validations: Vec::new(),
+            span,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Local {
     pub name: Name,

@@ -33,7 +33,7 @@ impl Decoder {
         }
     }
 
-    fn passed_providers(&mut self, content: &Content) -> Vec<PassedProvider> {
+    pub(super) fn passed_providers(&mut self, content: &Content) -> Vec<PassedProvider> {
         let Some(expr) = content.expr("providers") else { return Vec::new() };
         let Some(items) = expr.as_map() else {
             let error = Diagnostic::error("`providers` must be a map, written out in braces").at(expr.span());

@@ -3,11 +3,13 @@
 mod adoption;
 mod calls;
 mod lifecycle;
+mod mocks;
 mod providers;
 mod provisioners;
 mod references;
 mod resources;
 mod settings;
+mod test_files;
 mod values;
 
 pub(crate) use providers::provider_source;

@@ -25,19 +25,7 @@ const OUTPUT: BodySchema = BodySchema {
 impl Decoder {
     pub(crate) fn variable(&mut self, layers: &Layers) -> Variable {
         let block = &layers.base;
-        let mut variable = Variable {
-            name: self.label(block, 0),
-            description: None,
-            constraint: None,
-            default: None,
-            sensitive: false,
-            ephemeral: false,
-            nullable: true,
-            constant: false,
-            deprecated: None,
-            validations: Vec::new(),
-            span: block.header.clone(),
-        };
+        let mut variable = Variable::new(self.label(block, 0), block.header.clone());
         if RESERVED_NAMES.contains(&&*variable.name) {
             let error = Diagnostic::error(format!("a variable cannot be called `{}`", variable.name));
             self.report(

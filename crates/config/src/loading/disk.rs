@@ -20,7 +20,7 @@ impl Disk<'_> {
         (names.filter_map(|name| errors.collect(files::read(self.root, &name))).collect(), errors)
     }
 
-    fn resolve(&self, caller: &ModuleNode, request: &ModuleRequest) -> Result<ResolvedModule, Diagnostics> {
+    pub(super) fn resolve(&self, caller: &ModuleNode, request: &ModuleRequest) -> Result<ResolvedModule, Diagnostics> {
         let source = request.source.replace('\\', "/");
         if !(source.starts_with("./") || source.starts_with("../")) {
             let missing = || Diagnostic::error(format!("{} is not installed", request.path)).at(request.source_span);

@@ -8,11 +8,13 @@ mod options;
 mod provider_checks;
 mod report;
 mod requirements;
+mod test_files;
 mod versions;
 
 pub use constants::evaluate_early;
 pub use options::{LoadOptions, ModuleRequest, ModuleResolver, ResolvedModule, VariableSource};
 pub(crate) use report::Report;
+pub use test_files::DEFAULT_TEST_DIRECTORY;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -39,7 +41,11 @@ type Files = Vec<Arc<SourceFile>>;
 
 /// Loads the module in `root` and all that it calls. Spans name files relative to `root`.
 pub fn load(root: &Path, options: LoadOptions) -> (Config, Diagnostics) {
-    Loader::new(&Disk { root, options }).load(true)
+    let disk = Disk { root, options };
+    match options.test_directory {
+        Some(directory) => test_files::load(&disk, directory),
+        None => Loader::new(&disk).load(true),
+    }
 }
 
 /// Loads the module in `root` without those that it calls, for commands that need only its backend or variables.
@@ -119,6 +125,8 @@ fn store(files: &Files) -> Vec<StoredFile> {
 
 struct Loader<'a> {
     origin: &'a dyn Origin,
+    root_dir: PathBuf,
+    is_under_test: bool,
     nodes: Nodes,
     modules: HashMap<PathBuf, Arc<Module>>,
     snapshot: Snapshot,
@@ -129,6 +137,8 @@ impl<'a> Loader<'a> {
     fn new(origin: &'a dyn Origin) -> Self {
         Self {
             origin,
+            root_dir: ".".into(),
+            is_under_test: false,
             nodes: Nodes::new(),
             modules: HashMap::new(),
             snapshot: Snapshot::default(),
@@ -137,13 +147,14 @@ impl<'a> Loader<'a> {
     }
 
     fn load(mut self, follow_calls: bool) -> (Config, Diagnostics) {
-        let root = ModuleNode::root(self.module(Path::new("."), true));
+        let dir = self.root_dir.clone();
+        let root = ModuleNode { dir: dir.clone(), ..ModuleNode::root(self.module(&dir, true)) };
         self.nodes.insert(root.path.clone(), root.clone());
         if follow_calls {
             self.load_calls(&root);
         }
-        let Self { origin, nodes, snapshot, mut report, .. } = self;
-        let mut config = Config { nodes, report: Report::default(), snapshot };
+        let Self { origin, nodes, snapshot, mut report, is_under_test, .. } = self;
+        let mut config = Config { nodes, report: Report::default(), snapshot, tests: Vec::new(), is_under_test };
         config.snapshot.dialect = Dialect::Terraform.or_opentofu(root.module.is_written_for_opentofu());
         if config.dialect() == Dialect::Terraform {
             config.snapshot.dialect = origin.dialect(&config);

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use semver::Version;
 use terrane_address::ModulePath;
@@ -53,4 +53,6 @@ pub struct LoadOptions<'a> {
     pub import_files: &'a [PathBuf],
     /// Also read the root module's `.tfquery.hcl` files, whose `list` blocks join its resources.
     pub queries: bool,
+    /// Also read the test files in the root module's folder and in this one, and the modules that their runs name.
+    pub test_directory: Option<&'a Path>,
 }

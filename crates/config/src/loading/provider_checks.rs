@@ -41,7 +41,10 @@ fn is_expected_from_caller(node: &ModuleNode, address: &LocalProviderConfig) -> 
 
 fn unreachable_provider(config: &Config, module: &ModulePath, reference: &ProviderReference) -> Option<Diagnostic> {
     let address = &reference.address;
-    let alias = address.alias.as_ref().filter(|_| !config.has_provider(&config.provider_for(module, address)))?;
+    let resolved = config.provider_for(module, address);
+    // A test file may bring it.
+    let may_come = config.is_under_test && resolved.module.is_root();
+    let alias = address.alias.as_ref().filter(|_| !config.has_provider(&resolved) && !may_come)?;
     let help = match module.is_root() {
         true => format!("add a `provider \"{}\"` block with `alias = \"{alias}\"`", address.name),
         false => format!("list it in `configuration_aliases`, and pass it in the `providers` of {module}"),

@@ -230,6 +230,9 @@ impl LateClaims {
     /// looks now, if that takes no listing or an earlier one of its address was interrupted.
     pub async fn before_create(&self, creating: Creating<'_>, claim: Option<&Claim>) -> Outcome<BeforeCreate> {
         let (client, arguments, interrupted) = (creating.client, creating.arguments(), &self.consent.interrupted);
+        if client.mock.is_some() {
+            return Ok(BeforeCreate::Create(PriorLookup::NotLooked, Vec::new()));
+        }
         let has_looked = claim.is_some_and(|claim| matches!(claim.name, claim::Name::Arguments { .. }))
             && !self.may_find_own(creating);
         let was_missing = interrupted.found_it_missing(&client.address);

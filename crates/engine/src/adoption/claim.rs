@@ -109,6 +109,10 @@ impl Consent {
                 claim => return claim.map(Some),
             }
         }
+        // A test destroys all that it holds, so it must not take a namesake that is in use.
+        if walk.run.test.is_some() {
+            return Ok(None);
+        }
         let written = take_ownership(instance).await?;
         let inherited = if written.is_none() { call_take_ownership(instance).await? } else { None };
         Ok(written

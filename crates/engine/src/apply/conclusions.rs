@@ -34,7 +34,8 @@ pub fn failed_output_preconditions(config: &Config, plan: &Plan) -> Vec<Diagnost
         for object in check.objects.iter().flatten().filter(|object| object.status == CheckStatus::Fail) {
             let error = Diagnostic::error(format!("a precondition of {} failed", object.object_addr))
                 .detail(object.failure_messages.join("\n"))
-                .help("bring the objects back in line with it, or change the condition");
+                .help("bring the objects back in line with it, or change the condition")
+                .failure_of(&object.object_addr);
             errors.push(output.iter().fold(error, |error, (_, output)| error.at(&output.span)));
         }
     }

@@ -167,6 +167,9 @@ async fn carry_out(run: &Arc<Run>, plan: &Arc<Plan>, writer: &StateWriter) -> Re
         let edits = applier.conclusions().await;
         let recorded = record(writer, edits, None).await;
         applier.report.lock().blockers.extend(recorded.err());
+        if let Some(test) = &run.test {
+            test.observe(&applier.live, &applier.planned).await;
+        }
     }
     let mut report = std::mem::take(&mut *applier.report.lock());
     report.warnings.extend(applier.claims.near_misses.after_apply(&applier.live.run, plan, &writer.state()));

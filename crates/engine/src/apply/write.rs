@@ -36,7 +36,8 @@ impl Applier {
             return Err(Blocker::silent());
         }
         let request = ApplyRequest { type_name: client.type_name(), prior, planned, config, meta: client.meta() };
-        Ok(match terrane_provider::apply_change(&*self.writers.of(client.provider()), request).await {
+        let provider = client.mock.clone().unwrap_or_else(|| self.writers.of(client.provider()));
+        Ok(match terrane_provider::apply_change(&*provider, request).await {
             Applied::Answered { object, reports, .. } => Written { intent, object, reports, is_lost: false },
             Applied::Lost(reports) => Written { intent, object: None, reports, is_lost: true },
         })

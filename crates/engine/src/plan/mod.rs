@@ -39,7 +39,7 @@ use crate::adoption::at_plan::Claims;
 use crate::adoption::interrupted::InterruptedCreates;
 use crate::adoption::leads::Leads;
 use crate::adoption::{self, Consent};
-use crate::objects::{PriorRounds, whole_roots};
+use crate::objects::{AsPlanned, PriorRounds, whole_roots};
 use crate::validate::validate;
 
 #[derive(Clone)]
@@ -265,6 +265,10 @@ impl Planner {
                 plan.variables
                     .extend(given.or_else(|| variable.default.clone()).map(|value| (name.to_string(), value)));
             }
+        }
+        if let Some(test) = &walk.run.test {
+            let as_planned = Arc::new(AsPlanned::new(&Arc::new(plan.clone())));
+            test.observe(walk, &walk.beside(as_planned, Conditions::Skipped)).await;
         }
         diagnostics.extend(walk.finish().await);
         if !diagnostics.has_errors() && !walk.run.stop.is_cancelled() {

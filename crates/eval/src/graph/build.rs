@@ -215,6 +215,7 @@ impl<'a> Builder<'a> {
                 let block = config.provider_block(address).cloned();
                 match (self.run.installed(&address.provider).await, &block) {
                     (Err(blocker), _) => draft.faults.push(Err(blocker)),
+                    (Ok(_), _) if self.run.test_provider(address).is_some() => {}
                     (Ok(installed), Some(block)) => {
                         let mut resolver = Resolver::new(self, node, key, &mut draft.errors);
                         let place = Place { each: block.for_each.is_some(), ..Place::default() };

@@ -195,6 +195,23 @@ impl Graph {
         targets.excluding_along(pairs)
     }
 
+    /// The other variables that a variable's rules read, but for those whose own rules lead back to it.
+    pub fn variables_validated_before(&self, variable: NodeId) -> Vec<NodeId> {
+        let validated = |id: NodeId| match &self[id].key {
+            Key::Input(module, name) => self.id(&Key::Variable(module.clone(), name.clone())),
+            _ => None,
+        };
+        let leads_back = |start: NodeId| {
+            let (mut pending, mut seen) = (vec![start], rustc_hash::FxHashSet::from_iter([start]));
+            while let Some(id) = pending.pop() {
+                let next = self[id].edges.iter().map(|&edge| validated(edge).unwrap_or(edge));
+                pending.extend(self[id].edges.iter().copied().chain(next).filter(|&next| seen.insert(next)));
+            }
+            seen.contains(&variable)
+        };
+        self[variable].edges.iter().filter_map(|&edge| validated(edge)).filter(|&other| !leads_back(other)).collect()
+    }
+
     pub fn in_module(&self, module: &ModulePath) -> &[NodeId] {
         self.by_module.get(module).map_or(&[], Vec::as_slice)
     }

@@ -163,7 +163,7 @@ impl Block {
             id.iter()
                 .for_each(|&id| self.walk.checks.record(id, &object, CheckStatus::Fail, Some(error.summary.clone())));
             error.severity = Severity::Warning;
-            self.walk.warn([error]);
+            self.walk.warn([error.failure_of(&object)]);
         }
         Ok(Value::unknown(self.node().schema.ty().clone()))
     }

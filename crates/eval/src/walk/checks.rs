@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use terrane_address::{ModulePath, qualified};
 use terrane_config::{Check, CheckRule};
-use terrane_lang::{Scope, evaluate};
+use terrane_lang::{Mode, Scope, evaluate};
 use terrane_state::{CheckKind, CheckResult, CheckStatus, CheckedObject};
 use terrane_syntax::{Diagnostic, Diagnostics, Severity};
 use terrane_value::{Type, Value, convert};
@@ -119,6 +119,8 @@ impl Walk {
         scope: &Scope,
     ) -> Outcome<()> {
         let severity = match (kind, self.settings.conditions) {
+            // A value that a test expects to be invalid can still be read, and stops no clean-up.
+            (_, Conditions::Skipped) if self.run.test.is_some() => return Ok(()),
             (Rules::Validations, _) => Severity::Error,
             (_, Conditions::Skipped) => return Ok(()),
             (Rules::Assertions, _) | (_, Conditions::Advisory) => Severity::Warning,
@@ -132,7 +134,12 @@ impl Walk {
                     (CheckStatus::Fail, Some(message))
                 }
                 Ok((Some(true), _)) => (CheckStatus::Pass, None),
-                Ok(_) => (CheckStatus::Unknown, None),
+                Ok(_) => {
+                    if kind == Rules::Assertions && self.run.test.is_some() && self.settings.mode == Mode::Plan {
+                        diagnostics.push(undecided(object, rule));
+                    }
+                    (CheckStatus::Unknown, None)
+                }
                 Err(errors) => {
                     diagnostics.extend(errors);
                     (CheckStatus::Error, None)
@@ -161,7 +168,7 @@ impl Walk {
 }
 
 /// Whether a rule holds, if that is known yet, and its message.
-fn verdict(rule: &CheckRule, scope: &Scope) -> Result<(Option<bool>, String), Diagnostics> {
+pub fn verdict(rule: &CheckRule, scope: &Scope) -> Result<(Option<bool>, String), Diagnostics> {
     let typed = |expr, ty: Type, name: &str| -> Result<Value, Diagnostics> {
         let value = evaluate(expr, scope)?;
         convert(&value, &ty).ok().filter(|value| !value.is_null()).ok_or_else(|| {
@@ -185,5 +192,17 @@ fn failure(kind: Rules, severity: Severity, object: &str, rule: &CheckRule, mess
         Rules::Postconditions => format!("a postcondition of {object} failed"),
         Rules::Assertions => format!("an assertion of {object} failed"),
     };
-    Diagnostic::new(severity, summary).at(rule.condition.span()).label("this is false").detail(message)
+    Diagnostic::new(severity, summary)
+        .at(rule.condition.span())
+        .label("this is false")
+        .detail(message)
+        .failure_of(object)
+}
+
+/// A test that only plans cannot leave a check for later.
+fn undecided(object: &str, rule: &CheckRule) -> Diagnostic {
+    Diagnostic::warning(format!("an assertion of {object} is unknown until apply"))
+        .at(rule.condition.span())
+        .help("let the run apply, or list the check in its `expect_failures`")
+        .failure_of(object)
 }

@@ -9,7 +9,7 @@ use terrane_config::{IgnoreChanges, ResourceConfig};
 use terrane_plan::ShownId;
 use terrane_provider::rules::mark_sensitive;
 use terrane_provider::{
-    Answer, ChangeRequest, Ignore, Object, PlannedChange, ProviderReader, Reports, Schema, Secrets,
+    Answer, ChangeRequest, Ignore, Object, PlannedChange, ProviderReader, ProviderWriter, Reports, Schema, Secrets,
 };
 use terrane_syntax::{Diagnostic, Diagnostics};
 use terrane_value::{Path, Value};
@@ -35,6 +35,8 @@ pub struct Client {
     pub walk: Arc<Walk>,
     pub address: AbsResourceInstance,
     service: Arc<Service>,
+    /// In a test, what answers in the provider's place.
+    pub mock: Option<Arc<dyn ProviderWriter>>,
     secrets: Mutex<Secrets>,
 }
 
@@ -47,7 +49,8 @@ impl Walk {
     ) -> Outcome<Client> {
         let serve = || self.clone().service(provider.clone(), address.config()).boxed();
         let service = self.services.demand((provider.clone(), address.config()), serve).await?;
-        Ok(Client { walk: self.clone(), address: address.clone(), service, secrets: Mutex::default() })
+        let mock = self.run.test.as_ref().and_then(|test| test.mock(address, &service.provider));
+        Ok(Client { walk: self.clone(), address: address.clone(), service, mock, secrets: Mutex::default() })
     }
 
     async fn service(self: Arc<Self>, provider: AbsProviderConfig, address: ConfigResource) -> Outcome<Arc<Service>> {
@@ -94,7 +97,10 @@ impl Client {
     }
 
     pub fn reader(&self) -> &dyn ProviderReader {
-        &*self.service.provider.reader
+        match &self.mock {
+            Some(mock) => &**mock,
+            None => &*self.service.provider.reader,
+        }
     }
 
     pub fn schema(&self) -> &Schema {

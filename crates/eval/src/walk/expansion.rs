@@ -76,6 +76,10 @@ impl RepetitionData {
 }
 
 impl Expansion {
+    pub(super) fn empty() -> Self {
+        Self { shape: Shape::Hypothetical, instances: Vec::new() }
+    }
+
     pub fn position(&self, key: &InstanceKey) -> Option<usize> {
         self.instances.binary_search_by(|repetition_data| repetition_data.key.cmp(key)).ok()
     }

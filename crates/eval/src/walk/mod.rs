@@ -12,6 +12,7 @@ mod expansion;
 mod functions;
 mod imports;
 mod modules;
+mod overridden;
 mod protection;
 mod provider;
 mod provider_instances;
@@ -24,7 +25,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use async_trait::async_trait;
 pub use block::{Block, Instance};
-pub use checks::{Checks, Conditions};
+pub use checks::{Checks, Conditions, verdict};
 pub use client::Client;
 use client::Service;
 pub use ephemeral::Ephemerals;
@@ -38,6 +39,7 @@ use terrane_address::{AbsProviderConfig, ConfigResource, ModuleInstance, Name};
 use terrane_lang::Mode;
 use terrane_syntax::{Diagnostic, Diagnostics};
 use terrane_value::Value;
+pub use values::settle;
 
 use crate::blocker::{Blocker, Outcome};
 use crate::cell::{Cell, Cells};
@@ -195,6 +197,9 @@ impl Walk {
         async move {
             self.sound(id)?;
             let module_instance = &module_instance;
+            if let Some(value) = self.overridden_value(module_instance, id) {
+                return value;
+            }
             // Boxed, or every cell would be as large as the largest kind.
             match &self.graph[id].declaration {
                 Declaration::Input(variable) => self.input(module_instance, id, variable).boxed().await,

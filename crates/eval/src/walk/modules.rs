@@ -106,6 +106,9 @@ impl Walk {
         self.sound(id)?;
         let node = &self.graph[id];
         let Declaration::Call(call) = &node.declaration else { unreachable!("only calls have children") };
+        if self.overriding_outputs(&module_instance).is_some() {
+            return Ok(Arc::new(Children { expansion: Expansion::empty(), module_instances: Vec::new() }));
+        }
         let deferral = || Deferral::Call(module_instance.address.clone(), call.name.clone());
         let (expansion, ordered) = tokio::join!(
             self.expand(&module_instance, id, &call.repetition, deferral),

@@ -11,6 +11,7 @@ use terrane_syntax::Diagnostic;
 use terrane_value::Value;
 
 use super::{Access, ExpandedModule, Walk};
+use crate::TestProvider;
 use crate::blocker::{Blocker, Deferral, Outcome};
 use crate::graph::{Declaration, Key, NodeId};
 use crate::pool::Configured;
@@ -27,6 +28,7 @@ impl Walk {
             unreachable!("only providers have settings")
         };
         let schema = &self.run.installed(&address.provider).await?.schema.provider.clone().block;
+        let test_provider = self.run.test_provider(address);
         // A block with nothing in it may be completed from the environment, so it is not judged before it is used.
         let Some(block) =
             block.as_ref().filter(|block| block.for_each.is_some() || !(self.is_validating() && block.body.is_empty()))
@@ -43,7 +45,13 @@ impl Walk {
         let deferral = || Deferral::Provider(address.clone());
         let repetition = block.for_each.clone().map_or(Repetition::Single, Repetition::ForEach);
         let expansion = self.expand(module_instance, id, &repetition, deferral).await?;
-        let scope = self.scope(module_instance, &node.reads.value).await?;
+        let scope = match test_provider {
+            Some(TestProvider::Mock) => {
+                return Ok(expansion.gather(vec![schema.empty_value(); expansion.instances.len()]));
+            }
+            Some(TestProvider::Real(scope)) => scope.clone()?,
+            None => self.scope(module_instance, &node.reads.value).await?,
+        };
         let mut instances = Vec::new();
         for repetition_data in &expansion.instances {
             let settings = terrane_provider::decode(&block.body, schema, &repetition_data.bind(&scope))?;

@@ -92,6 +92,12 @@ impl Walk {
             let call = self.run.config.module(&module_instance.path).and_then(|module| module.call.as_ref());
             let argument = call.and_then(|call| call.argument(&variable.name));
             let judged = self.judge(id, &address, Rules::Validations, &variable.validations, &scope);
+            if judged.is_err() {
+                // A rule that reads an invalid variable fails only as a consequence.
+                for other in self.graph.variables_validated_before(id) {
+                    self.value(module_instance, other).await?;
+                }
+            }
             judged.map_err(|blocker| {
                 blocker.map(|error| match argument {
                     Some(argument) => error.related(argument.span(), "the value is given here"),
@@ -140,13 +146,13 @@ impl Walk {
     }
 }
 
-fn marks(sensitive: bool, ephemeral: bool) -> Marks {
+pub(super) fn marks(sensitive: bool, ephemeral: bool) -> Marks {
     let only_if = |wanted, marks| if wanted { marks } else { Marks::NONE };
     only_if(sensitive, Marks::SENSITIVE) | only_if(ephemeral, Marks::EPHEMERAL)
 }
 
 /// A variable's value: the given one in the declared type, or else the default.
-fn settle(variable: &Variable, given: Option<(Value, Option<Span>)>) -> Result<Value, Diagnostic> {
+pub fn settle(variable: &Variable, given: Option<(Value, Option<Span>)>) -> Result<Value, Diagnostic> {
     let name = &variable.name;
     let Some((value, span)) = given else {
         return variable.default.clone().ok_or_else(|| {

@@ -204,20 +204,20 @@ impl Installer<'_> {
 
     /// Adds the root and the local modules, which the peers look up too.
     fn record_tree(&self, config: &Config, mut installed: InstalledModules, is_whole: bool) -> Outcome<()> {
-        if installed.records.is_empty() && config.modules().nth(1).is_none() {
+        let modules = config.installed_modules();
+        if installed.records.is_empty() && modules.len() == 1 {
             return Ok(());
         }
-        for module in config.modules().filter(|module| module.path.is_root() || is_local(&module.source)) {
-            let source = if module.path.is_root() { String::new() } else { local_source(&module.source) };
-            let record = Record { key: key(&module.path), source, version: String::new(), dir: module.dir.clone() };
-            if installed.records.insert(record.key.clone(), record.clone()).as_ref() != Some(&record)
-                && !module.path.is_root()
+        for (path, module) in modules.iter().filter(|(path, module)| path.is_root() || is_local(&module.source)) {
+            let source = if path.is_root() { String::new() } else { local_source(&module.source) };
+            let record = Record { key: key(path), source, version: String::new(), dir: module.dir.clone() };
+            if installed.records.insert(record.key.clone(), record.clone()).as_ref() != Some(&record) && !path.is_root()
             {
                 (self.report)(Event::ModuleReady { call: record.key, folder: record.dir });
             }
         }
         if is_whole {
-            let called = config.modules().filter_map(|module| installed.records.remove_entry(&key(&module.path)));
+            let called = modules.iter().filter_map(|(path, _)| installed.records.remove_entry(&key(path)));
             installed.records = called.collect();
         }
         installed.save()

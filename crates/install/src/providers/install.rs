@@ -23,8 +23,6 @@ pub struct ProviderOptions {
     pub lock_file_read_only: bool,
     /// Filesystem mirrors that replace every configured method.
     pub plugin_dirs: Vec<PathBuf>,
-    /// Leave entries in the lock file that nothing we read needs, since files that only a peer reads may.
-    pub keep_unneeded: bool,
 }
 
 /// A package that is in place, and what the lock files are to say of it.
@@ -84,7 +82,7 @@ impl Installer<'_> {
         for (need, Placed { version, build, hashes }) in placed {
             locks.record(&need.provider, &version, need.recorded_constraints(&before), build, hashes);
         }
-        locks.shared.retain(|entry| options.keep_unneeded || needs.contains(&entry.address));
+        locks.shared.retain(|entry| needs.contains(&entry.address));
         if options.lock_file_read_only {
             diagnostics.extend(read_only_warning(&locks, &before));
         } else {

@@ -28,7 +28,7 @@ pub(super) struct Need {
 impl Needs {
     pub fn new(config: &Config, in_state: BTreeSet<ProviderSource>) -> Self {
         let mut needs = BTreeMap::new();
-        for (provider, requirement) in config.provider_requirements() {
+        for (provider, requirement) in config.installed_providers() {
             let written = requirement.written.into_iter().map(|version| version.span).collect();
             let need = Need {
                 provider: provider.clone(),

@@ -10,7 +10,8 @@ use crate::print::quote_briefly;
 const MAX_VALUES: usize = 6;
 const MAX_TEXT_BYTES: usize = 120;
 
-pub(super) fn with_values(mut error: Diagnostic, expr: &Expr, scope: &Scope) -> Diagnostic {
+/// Adds to an error what the references of an expression hold, secrets apart.
+pub fn with_values(mut error: Diagnostic, expr: &Expr, scope: &Scope) -> Diagnostic {
     for (reference, value) in expr.traversals().into_iter().filter_map(|traversal| follow(traversal, scope)) {
         let is_new = error.values.iter().all(|(shown, _)| *shown != reference);
         if is_new && error.values.len() < MAX_VALUES && reference.len() <= MAX_TEXT_BYTES {

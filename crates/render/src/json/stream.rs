@@ -22,12 +22,19 @@ const UI_VERSION: &str = "1.3";
 pub struct EventStream<'a> {
     out: &'a mut dyn Write,
     now: Timestamp,
+    /// What every line says besides.
+    tags: Vec<(&'static str, String)>,
 }
 
 impl<'a> EventStream<'a> {
     /// Every line is stamped with `now`.
     pub fn new(out: &'a mut dyn Write, now: Timestamp) -> Self {
-        Self { out, now }
+        Self { out, now, tags: Vec::new() }
+    }
+
+    /// Adds a key such as `@testfile` to all further lines.
+    pub fn tag(&mut self, key: &'static str, value: &str) {
+        self.tags.push((key, value.to_owned()));
     }
 
     pub fn version(&mut self, terrane_version: &str, terraform_version: &str) -> io::Result<()> {
@@ -209,7 +216,13 @@ impl<'a> EventStream<'a> {
         self.line("info", kind, message, fields)
     }
 
+    /// The same at the level of an error.
+    pub fn error(&mut self, kind: &str, message: String, fields: Json) -> io::Result<()> {
+        self.line("error", kind, message, fields)
+    }
+
     fn line(&mut self, level: &str, kind: &str, message: String, mut fields: Json) -> io::Result<()> {
+        self.tags.iter().for_each(|(key, value)| fields[key] = json!(value));
         fields["@level"] = json!(level);
         fields["@message"] = json!(message);
         fields["@module"] = json!("terraform.ui");

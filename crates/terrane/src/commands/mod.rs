@@ -20,6 +20,7 @@ mod refresh;
 mod show;
 mod state;
 mod taint;
+mod test;
 mod validate;
 mod version;
 mod workspace;
@@ -38,6 +39,8 @@ pub enum Command {
     Apply(apply::Arguments),
     /// Destroy the objects that the state holds
     Destroy(apply::Arguments),
+    /// Run the module's test files, and destroy what they make
+    Test(test::Arguments),
     /// Bring one existing object under a resource address
     Import(import::Arguments),
     /// Show how each resource's object would be found, without asking the cloud
@@ -86,7 +89,7 @@ impl Command {
         use Command::*;
         match self {
             Init(_) | Plan(_) | Apply(_) | Destroy(_) | Import(_) | Refresh(_) | State(_) | Taint(_) | Untaint(_)
-            | Workspace(_) | ForceUnlock(_) => true,
+            | Workspace(_) | ForceUnlock(_) | Test(_) => true,
             Validate(_) | Naming(_) | Discover(_) | Estate(_) | Query(_) | Show(_) | Output(_) | Fmt(_)
             | Console(_) | Graph(_) | Get(_) | Providers(_) | Version(_) | Completions(_) => false,
         }
@@ -99,6 +102,7 @@ impl Command {
             Self::Plan(arguments) => plan::run(context, arguments).await,
             Self::Apply(arguments) => apply::run(context, arguments).await,
             Self::Destroy(arguments) => apply::run(context, arguments.destroying()?).await,
+            Self::Test(arguments) => test::run(context, arguments).await,
             Self::Import(arguments) => import::run(context, arguments).await,
             Self::Naming(arguments) => naming::run(context, arguments).await,
             Self::Discover(arguments) => discover::run(context, arguments).await,

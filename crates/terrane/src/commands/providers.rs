@@ -1,20 +1,23 @@
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use terrane_address::{ModulePath, ProviderSource};
+use terrane_address::ProviderSource;
 use terrane_config::{Config, ModuleNode};
 use terrane_install::{Installer, Location, LockOptions, Needs, Platform};
 
 use super::init::{providers_in_state, reporter};
 use crate::context::{Context, Outcome};
-use crate::session::{self, Loading, Providers, VariableArguments, Variables};
+use crate::session::{self, Loading, Providers, TestDirectory, VariableArguments, Variables};
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
 pub struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,
+
+    #[command(flatten)]
+    tests: TestDirectory,
 
     #[command(flatten)]
     variables: VariableArguments,
@@ -57,26 +60,29 @@ struct LockArguments {
     net_mirror: Option<Location>,
 
     #[command(flatten)]
+    tests: TestDirectory,
+
+    #[command(flatten)]
     variables: VariableArguments,
 }
 
 pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
     let load =
-        |variables| session::load_config(context, &*Variables::read(context, variables, false)?, &Loading::default());
+        |variables, loading| session::load_config(context, &*Variables::read(context, variables, false)?, &loading);
     match &arguments.command {
         None => {
-            let config = load(&arguments.variables)?;
+            let config = load(&arguments.variables, Loading::with_tests(&arguments.tests))?;
             context.ui.line(listing(&config, &providers_in_state(context, &config).await?));
         }
         Some(Command::Schema(schema)) => {
-            let config = load(&schema.variables)?;
+            let config = load(&schema.variables, Loading::default())?;
             let mut providers = providers_in_state(context, &config).await?;
             providers.extend(config.provider_requirements().into_keys());
             let schemas = Providers::new(context).schemas(providers).await?;
             context.ui.write(|out| terrane_render::json::schemas(out, &schemas));
         }
         Some(Command::Lock(lock)) => {
-            let needs = Needs::new(&*load(&lock.variables)?, BTreeSet::new());
+            let needs = Needs::new(&*load(&lock.variables, Loading::with_tests(&lock.tests))?, BTreeSet::new());
             let mirror = lock.fs_mirror.clone().map(Location::FilesystemMirror).or(lock.net_mirror.clone());
             let options = LockOptions {
                 location: mirror.unwrap_or(Location::Direct),
@@ -92,15 +98,20 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
     Ok(ExitCode::SUCCESS)
 }
 
+/// A line of the listing, with those below it.
+struct Branch(String, Vec<Branch>);
+
 fn listing(config: &Config, in_state: &BTreeSet<ProviderSource>) -> String {
-    let mut children = BTreeMap::<_, Vec<_>>::new();
-    for module in config.modules() {
-        if let Some((parent, _)) = module.path.parent() {
-            children.entry(parent).or_default().push(module);
-        }
-    }
+    let mut branches = branches_of(config, config.root());
+    branches.extend(config.test_files().iter().map(|file| {
+        let runs = file.runs.iter().filter_map(|run| Some((&run.name, run.config()?)));
+        Branch(
+            file.key(),
+            runs.map(|(name, own)| Branch(format!("run.{name}"), branches_of(own, own.root()))).collect(),
+        )
+    }));
     let mut text = String::from("\nProviders required by configuration:\n.\n");
-    write_branches(&mut text, config.root(), &children, "");
+    write_branches(&mut text, &branches, "");
     if !in_state.is_empty() {
         text += "\nProviders required by state:\n";
         text.extend(in_state.iter().map(|provider| format!("\n    provider[{provider}]\n")));
@@ -108,23 +119,20 @@ fn listing(config: &Config, in_state: &BTreeSet<ProviderSource>) -> String {
     text
 }
 
-fn write_branches(
-    text: &mut String,
-    node: &ModuleNode,
-    children: &BTreeMap<ModulePath, Vec<&ModuleNode>>,
-    indent: &str,
-) {
+fn branches_of(config: &Config, node: &ModuleNode) -> Vec<Branch> {
     let providers = node.module.provider_requirements().into_iter();
     let providers =
-        providers.map(|(provider, requirement)| (format!("provider[{provider}] {}", requirement.constraints), None));
-    let modules = children.get(&node.path).into_iter().flatten();
-    let modules = modules.filter_map(|child| Some((format!("module.{}", child.path.names().last()?), Some(child))));
-    let mut branches = providers.chain(modules).peekable();
-    while let Some((label, child)) = branches.next() {
-        let (twig, below) = if branches.peek().is_some() { ("├── ", "│   ") } else { ("└── ", "    ") };
+        providers.map(|(provider, it)| Branch(format!("provider[{provider}] {}", it.constraints), Vec::new()));
+    let modules = node.module.calls.keys().filter_map(|name| {
+        Some(Branch(format!("module.{name}"), branches_of(config, config.module(&node.path.child(name.clone()))?)))
+    });
+    providers.chain(modules).collect()
+}
+
+fn write_branches(text: &mut String, branches: &[Branch], indent: &str) {
+    for (index, Branch(label, below)) in branches.iter().enumerate() {
+        let (twig, stem) = if index + 1 < branches.len() { ("├── ", "│   ") } else { ("└── ", "    ") };
         *text += &format!("{indent}{twig}{}\n", label.trim_end());
-        if let Some(child) = child {
-            write_branches(text, child, children, &format!("{indent}{below}"));
-        }
+        write_branches(text, below, &format!("{indent}{stem}"));
     }
 }

@@ -1,13 +1,13 @@
 //! `terrane validate`.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
 use std::process::ExitCode;
 
 use terrane_syntax::{Diagnostic, Diagnostics};
 
 use crate::backend;
 use crate::context::{Context, Outcome};
-use crate::session::{Loading, ParallelismArguments, Session, VariableArguments, Variables};
+use crate::session::{Loading, ParallelismArguments, Session, TestDirectory, VariableArguments, Variables};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -17,11 +17,11 @@ pub struct Arguments {
     /// Also check .tfquery.hcl files
     #[arg(long)]
     query: bool,
-    /// Test files are never read.
-    #[arg(long, hide = true)]
+    /// Leave the test files and their modules out
+    #[arg(long)]
     no_tests: bool,
-    #[arg(long, hide = true)]
-    test_directory: Option<PathBuf>,
+    #[command(flatten)]
+    tests: TestDirectory,
     #[command(flatten)]
     variables: VariableArguments,
 }
@@ -55,11 +55,6 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
 }
 
 async fn validate(context: &Context, arguments: &Arguments) -> Result<Diagnostics, Diagnostics> {
-    if arguments.test_directory.is_some() && !arguments.no_tests {
-        return Err(Diagnostic::error("-test-directory is not supported")
-            .detail("terrane reads no test files.")
-            .into());
-    }
     let variables = Variables::read(context, &arguments.variables, false)?;
     let loading = Loading { queries: arguments.query, ..Loading::default() };
     let (config, mut diagnostics) = loading.load(context, &variables)?;
@@ -67,14 +62,23 @@ async fn validate(context: &Context, arguments: &Arguments) -> Result<Diagnostic
     if !diagnostics.has_errors() && !arguments.variables.is_empty() {
         diagnostics.extend(variables.check(&config));
     }
-    if diagnostics.has_errors() {
-        return Ok(diagnostics);
+    let mut configs = vec![config];
+    if !diagnostics.has_errors() && !arguments.no_tests {
+        // Loaded apart, since a test lets the root module have what it may not have by itself.
+        let tested = diagnostics.absorb(Loading::with_tests(&arguments.tests).load(context, &variables)?);
+        let mut folders = HashSet::from([tested.root().dir.clone()]);
+        configs.extend(tested.run_modules().filter(|module| folders.insert(module.root().dir.clone())).cloned());
     }
-    let session =
-        Session::new(context, config, variables, &backend::workspace(context)?, ParallelismArguments::default())?;
-    diagnostics.extend(session.providers.check(&session.config));
-    if !diagnostics.has_errors() {
-        diagnostics.extend(session.engine.validate().await);
+    let workspace = backend::workspace(context)?;
+    for config in configs {
+        if diagnostics.has_errors() {
+            break;
+        }
+        let session = Session::new(context, config, variables.clone(), &workspace, ParallelismArguments::default())?;
+        diagnostics.extend(session.providers.check(&session.config));
+        if !diagnostics.has_errors() {
+            diagnostics.extend(session.engine.validate().await);
+        }
     }
     Ok(diagnostics)
 }

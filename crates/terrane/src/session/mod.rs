@@ -45,6 +45,13 @@ impl Default for ParallelismArguments {
     }
 }
 
+#[derive(clap::Args)]
+pub struct TestDirectory {
+    /// Where test files lie, besides the root module's folder
+    #[arg(long, value_name = "FOLDER", default_value = terrane_config::DEFAULT_TEST_DIRECTORY)]
+    pub test_directory: PathBuf,
+}
+
 /// How to load the configuration.
 #[derive(Default)]
 pub struct Loading {
@@ -54,9 +61,15 @@ pub struct Loading {
     pub queries: bool,
     /// The command needs only a part, so nothing but a syntax error stops it here.
     pub partial: bool,
+    /// Also read the test files.
+    pub test_directory: Option<PathBuf>,
 }
 
 impl Loading {
+    pub fn with_tests(tests: &TestDirectory) -> Self {
+        Self { test_directory: Some(tests.test_directory.clone()), ..Self::default() }
+    }
+
     /// The configuration, with the diagnostics that concern this way of loading it.
     pub fn load(&self, context: &Context, variables: &Variables) -> Result<(Arc<Config>, Diagnostics), Diagnostics> {
         let modules = context.project().modules()?;
@@ -65,6 +78,7 @@ impl Loading {
             variables: Some(variables),
             import_files: &self.import_files,
             queries: self.queries,
+            test_directory: self.test_directory.as_deref(),
         };
         let (config, diagnostics) = terrane_config::load(&context.folder, options);
         variables.conceal_secrets(&config);

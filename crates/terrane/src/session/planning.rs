@@ -85,7 +85,8 @@ impl PlanningArguments {
     }
 
     pub fn loading(&self) -> Loading {
-        Loading { import_files: self.imports.clone(), queries: false, partial: self.import_only && !self.refresh_only }
+        let partial = self.import_only && !self.refresh_only;
+        Loading { import_files: self.imports.clone(), partial, ..Loading::default() }
     }
 
     /// Refuses a flag that asks for something other than what a saved plan does.

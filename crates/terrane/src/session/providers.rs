@@ -66,7 +66,7 @@ impl Providers {
     pub fn check(&self, config: &Config) -> Diagnostics {
         let mut diagnostics = Diagnostics::new();
         if let Some(installed) = diagnostics.collect(self.installed()) {
-            diagnostics.extend(installed.check(&config.provider_requirements()));
+            diagnostics.extend(installed.check(&config.installed_providers()));
             diagnostics.extend(installed.override_warning());
         }
         diagnostics

@@ -45,6 +45,36 @@ impl Variables {
         Ok(Arc::new(Self { missing_is_unknown: true, ..Self::gather(context, arguments)? }))
     }
 
+    /// For the files of the test directory, whose own automatic files come last, as in Terraform.
+    pub fn read_for_tests(
+        context: &Context,
+        arguments: &VariableArguments,
+        directory: &Path,
+    ) -> Result<Arc<Self>, Diagnostics> {
+        let mut variables = Self::gather(context, arguments)?;
+        if directory.is_dir() {
+            let names = automatic_variables_files(directory).map_err(failed("cannot list the test directory"))?;
+            names.iter().for_each(|name| variables.add_file(&directory.join(name), false));
+        }
+        Ok(Arc::new(variables))
+    }
+
+    /// As [`Self::check`], where a value may also be meant for a test file or the module of a run.
+    pub fn check_for_tests(&self, config: &Config) -> Diagnostics {
+        let is_read = |name: &str| {
+            let runs = config.test_files().iter().flat_map(|file| &file.runs);
+            let mut texts = runs.map(|run| run.span.file().text());
+            declarations(config).any(|it| &*it.name == name) || texts.any(|text| text.contains(&format!("var.{name}")))
+        };
+        let flags = self.given.iter().filter(|(name, given)| matches!(given, Given::Flag(_)) && !is_read(name));
+        let warnings = flags.map(|(name, _)| {
+            Diagnostic::warning(format!("a value is given for `{name}`, which no module or test file reads"))
+                .help("drop the -var")
+                .suggest(name, declarations(config).map(|variable| &variable.name))
+        });
+        self.faults.iter().cloned().chain(warnings).collect()
+    }
+
     fn gather(context: &Context, arguments: &VariableArguments) -> Result<Self, Diagnostics> {
         let from_environment = std::env::vars_os()
             .filter_map(|(name, text)| Some((name.to_str()?.strip_prefix("TF_VAR_")?.to_owned(), text.into_string())));
@@ -94,7 +124,7 @@ impl Variables {
 
     /// Keeps the lines of files that may set a secret out of all diagnostics.
     pub fn conceal_secrets(&self, config: &Config) {
-        let secrets: Vec<_> = config.root().module.variables.values().filter(|variable| is_secret(variable)).collect();
+        let secrets: Vec<_> = declarations(config).filter(|variable| is_secret(variable)).collect();
         for file in self.files.iter().filter(|file| secrets.iter().any(|secret| file.text().contains(&*secret.name))) {
             self.context.ui.conceal(file.name());
         }
@@ -185,6 +215,13 @@ impl Variables {
         answers.insert(variable.name.to_string(), answer.clone());
         answer
     }
+}
+
+/// The variables that take values from outside: those of the root module, and those of its tests if they are loaded.
+fn declarations(config: &Config) -> impl Iterator<Item = &Variable> {
+    let roots = std::iter::once(config).chain(config.run_modules().map(|config| &**config));
+    let of_modules = roots.flat_map(|config| config.root().module.variables.values().map(|variable| &**variable));
+    of_modules.chain(config.test_files().iter().flat_map(|file| file.declared.values()))
 }
 
 fn is_secret(variable: &Variable) -> bool {

@@ -109,9 +109,13 @@ impl Ui {
 
     /// A line that announces success.
     pub fn success(&self, text: impl AsRef<str>) {
-        let plain = !self.0.colour || self.is_json();
-        let style = if plain { anstyle::Style::new() } else { anstyle::AnsiColor::Green.on_default().bold() };
-        self.line(format!("{style}{}{style:#}", text.as_ref()));
+        self.line(self.paint(anstyle::AnsiColor::Green, text.as_ref()));
+    }
+
+    /// Text for a line on stdout, in bold and in colour if that is wanted.
+    pub fn paint(&self, colour: anstyle::AnsiColor, text: &str) -> String {
+        let style = if !self.0.colour || self.is_json() { anstyle::Style::new() } else { colour.on_default().bold() };
+        format!("{style}{text}{style:#}")
     }
 
     /// A line on stderr, which is no part of the result; or a log event.

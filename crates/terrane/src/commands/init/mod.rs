@@ -1,7 +1,7 @@
 mod progress;
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::ArgAction;
@@ -13,7 +13,7 @@ use terrane_syntax::{Diagnostic, Diagnostics};
 pub use self::progress::reporter;
 use crate::backend::{self, InitArguments, LockArguments, Selected, StateFileArguments};
 use crate::context::{Context, Outcome};
-use crate::session::{VariableArguments, Variables};
+use crate::session::{TestDirectory, VariableArguments, Variables};
 use crate::ui::{InputArguments, JsonArguments};
 
 #[derive(clap::Args)]
@@ -42,10 +42,6 @@ pub struct Arguments {
     #[arg(long, value_name = "SOURCE")]
     from_module: Option<String>,
 
-    /// Where `terraform test` has its files; while there are any, the lock file keeps providers that only they may need
-    #[arg(long, default_value = "tests", value_name = "FOLDER")]
-    test_directory: PathBuf,
-
     #[command(flatten)]
     format: JsonArguments,
 
@@ -61,6 +57,8 @@ pub struct Arguments {
     input: InputArguments,
     #[command(flatten)]
     variables: VariableArguments,
+    #[command(flatten)]
+    tests: TestDirectory,
 }
 
 #[derive(Clone, clap::ValueEnum)]
@@ -86,8 +84,8 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
         (true, false) => Fetch::Missing,
         (true, true) => Fetch::All,
     };
-    let config = install_modules(context, &installer, &variables, fetch).await?;
-    if !config.has_files() {
+    let config = install_modules(context, &installer, &variables, &arguments.tests, fetch).await?;
+    if !config.has_files() && config.test_files().is_empty() {
         announce(
             context,
             "output_init_empty_message",
@@ -102,7 +100,6 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
         upgrade: arguments.upgrade,
         lock_file_read_only: arguments.lockfile.is_some(),
         plugin_dirs: arguments.plugin_dir.iter().filter(|folder| !folder.is_empty()).map(PathBuf::from).collect(),
-        keep_unneeded: has_test_files(&context.folder) || has_test_files(&arguments.test_directory),
     };
     let warnings = unless_stopped(context, installer.providers(&needs, &options)).await??;
     context.ui.diagnostics(warnings);
@@ -134,9 +131,11 @@ pub async fn install_modules(
     context: &Context,
     installer: &Installer<'_>,
     variables: &Variables,
+    tests: &TestDirectory,
     fetch: Fetch,
 ) -> Result<Config, Diagnostics> {
-    let options = LoadOptions { variables: Some(variables), ..LoadOptions::default() };
+    let test_directory = Some(&*tests.test_directory);
+    let options = LoadOptions { variables: Some(variables), test_directory, ..LoadOptions::default() };
     let (config, diagnostics) = unless_stopped(context, installer.modules(options, fetch)).await?;
     context.ui.warn_or_fail(diagnostics)?;
     Ok(config)
@@ -172,9 +171,4 @@ pub async fn providers_in_state(context: &Context, config: &Config) -> Result<BT
 async fn unless_stopped<T>(context: &Context, work: impl Future<Output = T>) -> Result<T, Diagnostic> {
     let interrupted = || Diagnostic::error("the installation was interrupted").help("run the command again");
     context.stop.run_until_cancelled(work).await.ok_or_else(interrupted)
-}
-
-fn has_test_files(folder: &Path) -> bool {
-    let mut names = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
-    names.any(|name| [".tftest.", ".tofutest."].iter().any(|kind| name.to_string_lossy().contains(kind)))
 }
