@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use futures::future::join_all;
 use jiff::Timestamp;
 use terrane_config::{RunBlock, TestFile, VariableSource};
-use terrane_syntax::{Diagnostic, Diagnostics};
+use terrane_syntax::{Diagnostic, Diagnostics, Severity};
 use tokio_util::sync::CancellationToken;
 
 use crate::prepare::{Preparation, provider_source};
@@ -38,8 +38,9 @@ pub async fn run(suite: &Suite, file: &TestFile, given: &dyn VariableSource, rep
         ends: file.runs.iter().map(|_| CancellationToken::new()).collect(),
         has_error: Cell::new(false),
     };
-    let runs = join_all((0..file.runs.len()).map(|index| runner.in_its_turn(index))).await;
     let mut diagnostics = runner.unused_providers();
+    runner.has_error.set(diagnostics.has_errors());
+    let runs = join_all((0..file.runs.len()).map(|index| runner.in_its_turn(index))).await;
     if !runner.is_over() {
         diagnostics.extend(runner.scope.check_the_rest());
     }
@@ -95,7 +96,7 @@ impl<'a> FileRunner<'a> {
         }
     }
 
-    /// A misspelt mock would otherwise leave the real provider in charge without a word.
+    /// A misspelt mock would leave the real provider in charge. OpenTofu lets that pass.
     fn unused_providers(&self) -> Diagnostics {
         let root = &self.suite.settings.config;
         let is_passed = |name: &str| {
@@ -106,10 +107,13 @@ impl<'a> FileRunner<'a> {
             is_passed(name) || configs.any(|config| provider_source(config, root, name).is_some())
         };
         let unused = self.file.providers.iter().filter(|(address, _)| !is_needed(&address.name));
-        let warnings = unused.map(|(address, provider)| {
-            let warning = Diagnostic::warning(format!("no module under test uses a provider `{}`", address.name));
-            warning.at(&provider.block.span).help("correct the name, or remove the block")
+        let diagnostics = unused.map(|(address, provider)| {
+            let is_fatal = provider.mock.is_some() && !self.file.is_opentofus;
+            let severity = if is_fatal { Severity::Error } else { Severity::Warning };
+            Diagnostic::new(severity, format!("no module under test uses a provider `{}`", address.name))
+                .at(&provider.block.span)
+                .help("correct the name, or remove the block")
         });
-        warnings.collect()
+        diagnostics.collect()
     }
 }

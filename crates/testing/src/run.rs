@@ -86,7 +86,7 @@ impl Runner<'_, '_> {
         diagnostics.extend(plan.deferred.first().map(|first| {
             Diagnostic::warning("this run plans only a part of the module")
                 .at(&self.run.span)
-                .detail(format!("{} waits for {}, which is unknown until apply.", first.address, first.cause))
+                .detail(format!("The instances or the settings of {} are unknown until apply.", first.cause))
                 .help("use `command = apply`, or give the value in an override with `override_during = plan`")
         }));
         self.diagnostics.borrow_mut().extend(diagnostics);

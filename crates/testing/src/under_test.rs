@@ -47,6 +47,7 @@ impl Attempt {
             events: Arc::new(drop),
             stop: if assertions.is_some() { settings.stop.clone() } else { CancellationToken::new() },
             naming_rules: settings.naming_rules.clone(),
+            estate: Arc::default(),
             parallelism: settings.parallelism,
             workspace: settings.workspace.clone(),
             folder: settings.folder.clone(),

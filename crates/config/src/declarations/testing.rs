@@ -19,8 +19,8 @@ pub struct TestFile {
     pub providers: BTreeMap<LocalProviderConfig, TestProvider>,
     pub overrides: Vec<Override>,
     pub runs: Vec<RunBlock>,
-    /// Whether mocks give their values during a plan unless they say otherwise, as OpenTofu's do.
-    pub mocks_during_plan: bool,
+    /// It was written for OpenTofu, whose mocks give their values during a plan.
+    pub is_opentofus: bool,
 }
 
 #[derive(Debug)]

@@ -71,7 +71,7 @@ fn read(root: &Path, name: &Path, report: &mut Report) -> Option<TestFile> {
     let body = parse(root, name, &mut decoder.diagnostics);
     let mut file = body.map(|body| decoder.test_file(name.display().to_string(), &body));
     if let Some(file) = &mut file {
-        file.mocks_during_plan = file.name.contains(".tofutest.");
+        file.is_opentofus = file.name.contains(".tofutest.");
         let mocks = file.providers.values_mut().filter_map(|provider| provider.mock.as_mut());
         mocks.for_each(|mock| complete_mock(root, mock, &mut decoder));
     }

@@ -3,6 +3,7 @@
 mod applying;
 mod reading;
 mod signals;
+mod testing;
 mod variables;
 
 use std::io::Write;

@@ -73,3 +73,21 @@ fn a_closed_pipe_does_not_stop_an_apply() {
     assert!(child.wait().unwrap().success());
     assert!(folder.read("terraform.tfstate").unwrap().contains("\"third\""));
 }
+
+#[test]
+fn an_interrupted_test_still_cleans_up() {
+    let folder = Folder::new(&CHAIN.replace("echo waiting-$((1+1))", "touch waiting"));
+    let farewell = "provisioner \"local-exec\" {\nwhen = destroy\ncommand = \"touch destroyed\"\n}";
+    folder.write("first_override.tf", &format!("resource \"terraform_data\" \"first\" {{\n{farewell}\n}}"));
+    folder.write("main.tftest.hcl", "run \"stopped\" {}\nrun \"never\" {}");
+    let mut child = folder.command("test").spawn().unwrap();
+    while folder.read("waiting").is_none() && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    await_line(child.stderr.as_mut(), "Stopping");
+    folder.write("go", "");
+    let run = Run::of(child);
+    assert!(run.status == 1 && run.stdout.contains("0 passed, 1 failed, 1 skipped"), "{run:?}");
+    assert!(folder.read("destroyed").is_some());
+}

@@ -53,7 +53,7 @@ impl Mocks {
         scope: &FileScope,
     ) -> Result<Self, Diagnostics> {
         let otherwise =
-            Given { values: Value::empty_object(), during_plan: file.mocks_during_plan, span: run.span.clone() };
+            Given { values: Value::empty_object(), during_plan: file.is_opentofus, span: run.span.clone() };
         let (mut providers, mut written) = (BTreeMap::new(), Vec::new());
         for (address, mock) in mocked {
             let is_used = |(mode, name): &(ResourceMode, Name)| {
