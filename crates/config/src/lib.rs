@@ -22,8 +22,8 @@ mod version;
 pub use declarations::*;
 pub use dialect::Dialect;
 pub use loading::{
-DEFAULT_TEST_DIRECTORY,     LoadOptions, MAX_MODULE_DEPTH, MAX_MODULES, ModuleRequest, ModuleResolver, ResolvedModule, VariableSource,
-    evaluate_early, load, load_root_module,
+    DEFAULT_TEST_DIRECTORY, LoadOptions, MAX_MODULE_DEPTH, MAX_MODULES, ModuleRequest, ModuleResolver, ResolvedModule,
+    VariableSource, evaluate_early, load, load_root_module,
 };
 pub use module::Module;
 pub use providers::ProviderRequirement;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use terrane_address::{ModulePath, ProviderSource, Target};
 
-use crate::{Config, ModuleNode, ProviderConfig, ProviderRequirement, RequiredProvider, TestFile};
+use crate::{Config, ModuleNode, ProviderConfig, ProviderRequirement, RequiredProvider, Snapshot, TestFile};
 
 impl Config {
     /// In order of name. There are none unless [`LoadOptions::test_directory`](crate::LoadOptions) was set.
@@ -51,7 +51,8 @@ impl Config {
             module.required_providers.entry(name).or_insert(required);
             module.providers.insert(block.address.clone(), Arc::new(block));
         }
-        let (report, snapshot, tests) = Default::default();
+        let (report, tests) = Default::default();
+        let snapshot = Snapshot { dialect: self.dialect(), ..Snapshot::default() };
         Config { nodes, report, snapshot, tests, ..*self }
     }
 }

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use terrane_address::{AbsProviderConfig, LocalProviderConfig, ModulePath, Name, ProviderSource};
+use terrane_address::{AbsProviderConfig, LocalProviderConfig, Name, ProviderSource};
 use terrane_config::{Config, MockValues, ProviderConfig, RunBlock, TestFile};
 use terrane_engine::Providers;
 use terrane_eval::TestProvider;
-use terrane_syntax::{Diagnostic, Diagnostics, Span, Traversal};
+use terrane_syntax::{Diagnostic, Diagnostics, Expr, Span, Traversal};
 use terrane_value::Value;
 
 use crate::Suite;
@@ -44,6 +44,10 @@ impl<'a> Preparation<'a> {
         let config = run.config().unwrap_or(&suite.settings.config);
         let mut given: Vec<_> = file.providers.iter().filter(|_| run.providers.is_empty()).collect();
         for passed in &run.providers {
+            if let Some(key) = passed.in_parent.key.as_ref().or(passed.in_child.key.as_ref()) {
+                let error = Diagnostic::error("a run is given whole provider blocks, not their instances");
+                return Err(error.at(key.span()).help("remove the key").into());
+            }
             let name = &passed.in_parent.address;
             let declared = file.providers.get(name).ok_or_else(|| {
                 Diagnostic::error(format!("this test file has no provider `{name}`"))
@@ -57,9 +61,10 @@ impl<'a> Preparation<'a> {
         for (local, declared) in given {
             let Some(source) = provider_source(config, &suite.settings.config, &local.name) else { continue };
             let schema = suite.providers.factory(&source).await?.schema().await?;
-            let references = terrane_provider::traversals(&declared.block.body, &schema.provider.block);
-            let address =
-                AbsProviderConfig { module: ModulePath::root(), provider: source, alias: local.alias.clone() };
+            let mut references = terrane_provider::traversals(&declared.block.body, &schema.provider.block);
+            references.retain(|it| declared.block.for_each.is_none() || &*it.root != "each");
+            references.extend(declared.block.for_each.iter().flat_map(Expr::traversals).cloned());
+            let address = AbsProviderConfig { alias: local.alias.clone(), ..AbsProviderConfig::default_for(source) };
             providers.push(GivenProvider { local: local.clone(), address, declared, references });
         }
         Ok(Self { file, run, config, providers })
@@ -101,8 +106,11 @@ impl<'a> Preparation<'a> {
                 None => TestProvider::Real(scope.scope(references, true)),
             };
             providers.insert(address.clone(), provider);
-            blocks
-                .push((address.provider.clone(), ProviderConfig { address: local.clone(), ..declared.block.clone() }));
+            let mut block = ProviderConfig { address: local.clone(), ..declared.block.clone() };
+            if let Some(expr) = &mut block.for_each {
+                *expr = Expr::literal(scope.evaluate(expr)?, expr.span().clone());
+            }
+            blocks.push((address.provider.clone(), block));
         }
         let mocked = self.providers.iter().filter_map(|it| Some((&it.address, it.declared.mock.as_ref()?)));
         let mocks = Mocks::new(self.config, self.file, self.run, mocked, scope)?;

@@ -97,7 +97,9 @@ impl<'a> FileScope<'a> {
             let error = match names.clone().any(|run| run == name) {
                 true => Diagnostic::error(format!("the run `{name}` has not run yet"))
                     .help("a run can read only the runs before it"),
-                false => Diagnostic::error(format!("this file has no run `{name}`")).help("correct the name").suggest(name, &mut names),
+                false => Diagnostic::error(format!("this file has no run `{name}`"))
+                    .help("correct the name")
+                    .suggest(name, &mut names),
             };
             error.at(&traversal.span())
         })

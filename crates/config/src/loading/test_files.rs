@@ -8,7 +8,7 @@ use terrane_syntax::{Body, Diagnostic, Diagnostics, parse_file};
 
 use super::{Disk, LoadOptions, Loader, ModuleRequest, ModuleResolver, Report, ResolvedModule};
 use crate::decode::Decoder;
-use crate::{Config, MockProvider, Override, RunModule, TestFile, files};
+use crate::{Config, Dialect, MockProvider, Override, RunModule, TestFile, files};
 
 /// The `-test-directory` that need not exist.
 pub const DEFAULT_TEST_DIRECTORY: &str = "tests";
@@ -19,6 +19,7 @@ pub(super) fn load(disk: &Disk, directory: &Path) -> (Config, Diagnostics) {
     let (mut config, _) = Loader { is_under_test: !names.is_empty(), ..Loader::new(disk) }.load(true);
     for name in names {
         let Some(mut file) = read(disk.root, &name, &mut report) else { continue };
+        file.is_opentofus = config.dialect() == Dialect::OpenTofu || file.name.contains(".tofutest.");
         for index in 0..file.runs.len() {
             let path = file.module_path(&file.runs[index].name);
             if let Some(module) = &mut file.runs[index].module {
@@ -71,7 +72,6 @@ fn read(root: &Path, name: &Path, report: &mut Report) -> Option<TestFile> {
     let body = parse(root, name, &mut decoder.diagnostics);
     let mut file = body.map(|body| decoder.test_file(name.display().to_string(), &body));
     if let Some(file) = &mut file {
-        file.is_opentofus = file.name.contains(".tofutest.");
         let mocks = file.providers.values_mut().filter_map(|provider| provider.mock.as_mut());
         mocks.for_each(|mock| complete_mock(root, mock, &mut decoder));
     }
@@ -121,6 +121,7 @@ fn load_module(
     let disk = Disk { options, ..*disk };
     let (mut config, diagnostics) = Loader { root_dir: dir, is_under_test: true, ..Loader::new(&disk) }.load(true);
     (config.nodes[0].source, config.nodes[0].version) = (source, version);
+    config.snapshot.dialect = config.dialect().or_opentofu(root.dialect() == Dialect::OpenTofu);
     report.after_init.extend(config.report.after_init.iter().cloned());
     report.loose(diagnostics);
     Some(config)

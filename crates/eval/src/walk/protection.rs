@@ -14,6 +14,9 @@ use crate::graph::{Declaration, NodeId, Source};
 impl Walk {
     /// The `prevent_destroy` that forbids destroying an object, if any does. The instance need not be declared any more.
     pub async fn protection(self: &Arc<Self>, address: &AbsResourceInstance) -> Outcome<Option<Span>> {
+        if self.run.test.as_ref().is_some_and(|test| test.is_cleaning_up()) {
+            return Ok(None);
+        }
         let config = &self.run.config;
         if let Some((id, node)) = self.graph.resource(&address.config())
             && let Some(expr) = &node.config.lifecycle.prevent_destroy

@@ -28,6 +28,11 @@ impl Ui {
     pub fn diagnostics(&self, diagnostics: impl Into<Diagnostics>) {
         let diagnostics = self.presentable(diagnostics.into());
         self.events(|stream| diagnostics.iter().try_for_each(|diagnostic| stream.diagnostic(diagnostic)));
+        self.print_diagnostics(diagnostics);
+    }
+
+    /// For people; nothing in JSON mode. They must be presentable.
+    pub fn print_diagnostics(&self, diagnostics: Diagnostics) {
         if self.is_json() {
             return;
         }

@@ -52,8 +52,7 @@ impl Mocks {
         mocked: impl Iterator<Item = (&'a AbsProviderConfig, &'a MockProvider)>,
         scope: &FileScope,
     ) -> Result<Self, Diagnostics> {
-        let otherwise =
-            Given { values: Value::empty_object(), during_plan: file.is_opentofus, span: run.span.clone() };
+        let otherwise = Given { values: Value::empty_object(), during_plan: file.is_opentofus, span: run.span.clone() };
         let (mut providers, mut written) = (BTreeMap::new(), Vec::new());
         for (address, mock) in mocked {
             let is_used = |(mode, name): &(ResourceMode, Name)| {
@@ -74,17 +73,18 @@ impl Mocks {
     }
 
     pub fn provider_for(&self, address: &AbsResourceInstance, real: &Configured) -> Option<Arc<dyn ProviderWriter>> {
+        let block = real.address.without_key();
         let applies = |it: &Overriding| {
             let is_named = match &it.target {
                 Target::Module(_) => false,
                 Target::Resource(target) => target.resource == address.resource,
                 Target::Instance(target) => target.resource == address.resource && target.key == address.key,
             };
-            is_named && it.provider.as_ref().is_none_or(|provider| *provider == real.address)
+            is_named && it.provider.as_ref().is_none_or(|provider| *provider == block)
         };
         let overriding = self.narrowest(&address.module, applies);
         let kind = (address.resource.mode, address.resource.type_name.clone());
-        let mocked = || Some(self.providers.get(&real.address)?.get(&kind).unwrap_or(&self.otherwise));
+        let mocked = || Some(self.providers.get(&block)?.get(&kind).unwrap_or(&self.otherwise));
         Some(Arc::new(Mock {
             given: overriding.or_else(mocked)?.clone(),
             is_override: overriding.is_some(),

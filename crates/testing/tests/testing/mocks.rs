@@ -117,7 +117,7 @@ fn mistakes_in_mocks_are_named() {
         run "a" {}
         "#,
     );
-    tested.gives("error").says("sets `arn`").says("did you mean `tier`"); 
+    tested.gives("error").says("sets `arn`").says("did you mean `tier`");
 }
 
 #[test]

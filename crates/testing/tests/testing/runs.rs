@@ -28,7 +28,7 @@ const MODULE: &str = r#"
       size = var.size
       lifecycle {
         postcondition {
-          condition     = self.arn != "" && self.size != 13
+          condition     = self.arn == "" ? true : self.size != 13
           error_message = "Unlucky."
         }
       }

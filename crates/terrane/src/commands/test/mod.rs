@@ -16,6 +16,7 @@ use self::report::Report;
 use crate::backend;
 use crate::context::{Context, Outcome};
 use crate::session::{Loading, ParallelismArguments, Session, TestDirectory, VariableArguments, Variables};
+use crate::ui::JsonArguments;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,9 +26,8 @@ pub struct Arguments {
     /// Print the plan or the state of each run
     #[arg(long)]
     verbose: bool,
-    /// Print a stream of JSON events
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: JsonArguments,
     /// Also write the results to this file, as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit_xml: Option<PathBuf>,
@@ -42,9 +42,7 @@ pub struct Arguments {
 }
 
 pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
-    if arguments.json {
-        context.ui.start_json();
-    }
+    arguments.format.apply(&context.ui)?;
     if arguments.cloud_run.is_some() {
         return Err(Diagnostic::error("terrane does not support -cloud-run").help("drop it, to test here").into());
     }

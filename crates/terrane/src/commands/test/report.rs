@@ -33,6 +33,7 @@ impl<'a> Report<'a> {
     }
 
     pub fn file_started(&self, file: &str) {
+        self.say(format!("{file}... in progress"));
         self.progress((file, None), "in progress", json!({"progress": "starting"}));
     }
 
@@ -60,6 +61,7 @@ impl<'a> Report<'a> {
                 self.diagnostics(subject, &result.diagnostics);
             }
             Event::TearingDown(folder) => {
+                self.say(format!("{file}... tearing down"));
                 self.progress((file, None), "tearing down", json!({"progress": "teardown"}));
                 if let Some(folder) = folder.filter(|_| self.context.stop.is_cancelled()) {
                     let place = folder.display();
@@ -79,22 +81,21 @@ impl<'a> Report<'a> {
         let [passed, failed, errored, skipped] = [Status::Pass, Status::Fail, Status::Error, Status::Skip].map(count);
         let interruption = self.context.stop.is_cancelled().then_some(Status::Error);
         let status = results.iter().map(|file| file.status).chain(interruption).max().unwrap_or(Status::Pass);
-        let verdict = self.paint(status, if status > Status::Pass { "Failure!" } else { "Success!" });
+        let verdict = if status > Status::Pass { "Failure!" } else { "Success!" };
         let skips = if skipped == 0 { String::new() } else { format!(", {skipped} skipped") };
-        let message = format!("{verdict} {passed} passed, {} failed{skips}.", failed + errored);
+        let counts = format!("{passed} passed, {} failed{skips}.", failed + errored);
+        self.say(format!("\n{} {counts}", self.paint(status, verdict)));
         let fields = json!({"status": status.word(), "passed": passed, "failed": failed, "errored": errored, "skipped": skipped});
-        match self.context.ui.is_json() {
-            true => {
-                self.context.ui.events(|stream| stream.info("test_summary", message, json!({"test_summary": fields})))
-            }
-            false => self.context.ui.line(format!("\n{message}")),
-        }
+        let fields = json!({"test_summary": fields});
+        self.context.ui.events(|stream| stream.info("test_summary", format!("{verdict} {counts}"), fields));
         status
     }
 
-    fn complete(&self, subject: Subject, status: Status) {
-        let word = self.paint(status, status.min(Status::Fail).word());
-        self.progress(subject, &word, json!({"progress": "complete", "status": status.word()}));
+    fn complete(&self, subject @ (file, run): Subject, status: Status) {
+        let word = status.min(Status::Fail).word();
+        let name = run.map_or(file.to_owned(), |run| format!("  run \"{run}\""));
+        self.say(format!("{name}... {}", self.paint(status, word)));
+        self.progress(subject, word, json!({"progress": "complete", "status": status.word()}));
     }
 
     fn paint(&self, status: Status, text: &str) -> String {
@@ -105,18 +106,14 @@ impl<'a> Report<'a> {
         }
     }
 
-    /// People see all that happens to a file, but only the end of a run.
-    fn progress(&self, subject @ (file, run): Subject, news: &str, mut fields: Json) {
+    /// A line for people only.
+    fn say(&self, text: String) {
         if !self.context.ui.is_json() {
-            match run {
-                None => self.context.ui.line(format!("{file}... {news}")),
-                Some(run) if fields["progress"] == "complete" => {
-                    self.context.ui.line(format!("  run \"{run}\"... {news}"))
-                }
-                Some(_) => {}
-            }
-            return;
+            self.context.ui.write(|out| writeln!(out, "{text}"));
         }
+    }
+
+    fn progress(&self, subject @ (file, run): Subject, news: &str, mut fields: Json) {
         fields["path"] = json!(file);
         let (kind, message) = match run {
             None => ("test_file", format!("{file}... {news}")),
@@ -136,7 +133,7 @@ impl<'a> Report<'a> {
                 Some(key) => format!("\n  - {address} ({key})"),
                 None => format!("\n  - {address}"),
             });
-            return self.context.ui.note(format!("\n{message}{}", lines.collect::<String>()));
+            self.context.ui.note(format!("\n{message}{}", lines.collect::<String>()));
         }
         let resources = objects.iter().map(|(address, deposed)| match deposed {
             Some(key) => json!({"instance": address, "deposed_key": key.to_string()}),
@@ -148,11 +145,9 @@ impl<'a> Report<'a> {
 
     fn diagnostics(&self, subject: Subject, diagnostics: &Diagnostics) {
         let ui = &self.context.ui;
-        if !ui.is_json() {
-            return ui.diagnostics(diagnostics.clone());
-        }
         let diagnostics = ui.presentable(diagnostics.clone());
         self.events(subject, |stream| diagnostics.iter().try_for_each(|diagnostic| stream.diagnostic(diagnostic)));
+        ui.print_diagnostics(diagnostics);
     }
 
     fn events(&self, (file, run): Subject, emit: impl FnOnce(&mut EventStream) -> io::Result<()>) {
