@@ -24,7 +24,7 @@ def verdicts(ws, *flags):
     return statuses, events[-1]["test_summary"], result.code
 
 
-@pytest.mark.parametrize("files", suites())
+@pytest.mark.parametrize("files", list(suites()))
 def test_the_verdicts_are_terraforms(ws, files):
     for name, text in files.items():
         ws.write(text, name)
@@ -33,6 +33,7 @@ def test_the_verdicts_are_terraforms(ws, files):
     assert ours == theirs and "pass" in ours[0].values()
 
 
+@pytest.mark.slow
 def test_what_was_left_can_be_destroyed_from_the_kept_state(aws, cloud):
     aws.write('resource "aws_cloudwatch_log_group" "a" { name = "under-test" }')
     aws.write('run "create" {}', "main.tftest.hcl").init()

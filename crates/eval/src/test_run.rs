@@ -23,6 +23,9 @@ pub trait TestRun: Send + Sync {
     /// The outputs of a module that is overridden, as an object. Nothing in that module is planned.
     fn module_outputs(&self, module: &ModuleInstance) -> Option<&Value>;
 
+    /// Whether the module has passed validation already, which does not depend on a run's variables.
+    fn is_validated(&self) -> bool;
+
     /// Whether this destroys what the runs have made, which `prevent_destroy` does not stop.
     fn is_cleaning_up(&self) -> bool;
 

@@ -15,11 +15,14 @@ mod results;
 mod run;
 mod states;
 mod under_test;
+mod unsynced;
 mod variables;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 pub use results::{Event, FileResult, Leftovers, Produced, RunResult, Status};
 use terrane_config::{Config, TestFile, VariableSource};
 use terrane_engine::Providers;
@@ -52,11 +55,13 @@ pub struct Settings {
 pub struct Suite {
     settings: Settings,
     providers: Arc<SharedProviders>,
+    /// The folders of the modules that have passed validation.
+    validated: Arc<Mutex<HashSet<PathBuf>>>,
 }
 
 impl Suite {
     pub fn new(settings: Settings) -> Self {
-        Self { providers: Arc::new(SharedProviders::new(settings.providers.clone())), settings }
+        Self { providers: Arc::new(SharedProviders::new(settings.providers.clone())), validated: Arc::default(), settings }
     }
 
     /// `given` has the values from outside the file: flags, variables files and the environment.

@@ -12,6 +12,7 @@ use terrane_syntax::Diagnostic;
 
 use crate::Settings;
 use crate::under_test::ModuleUnderTest;
+use crate::unsynced::Unsynced;
 
 pub struct States<'a> {
     settings: &'a Settings,
@@ -56,7 +57,7 @@ impl<'a> States<'a> {
         }
         let path = self.make_folder()?.join(format!("{}.tfstate", run.name));
         let paths = LocalPaths { backup: None, ..LocalPaths::new(path.clone()) };
-        let storage = Storage::local(Arc::new(SystemDisk), paths).with_codec(self.settings.codec.clone());
+        let storage = Storage::local(Arc::new(Unsynced(SystemDisk)), paths).with_codec(self.settings.codec.clone());
         let (writer, _) = storage.open(None).await?;
         self.open.borrow_mut().insert(state_key(run), TestState { writer: writer.clone(), path, last_applied: None });
         Ok(writer)

@@ -1,6 +1,7 @@
 //! A module as one run sets it up, in the form that the engine asks for.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use async_trait::async_trait;
@@ -33,6 +34,7 @@ pub struct Attempt {
     module: Arc<ModuleUnderTest>,
     /// There are none in a clean-up.
     assertions: Option<Assertions>,
+    validated: Arc<Mutex<HashSet<PathBuf>>>,
     /// From the last round.
     pub observed: Mutex<Option<Observed>>,
 }
@@ -53,7 +55,7 @@ impl Attempt {
             folder: settings.folder.clone(),
             original_folder: settings.original_folder.clone(),
         };
-        let attempt = Arc::new(Self { module: module.clone(), assertions, observed: Mutex::default() });
+        let attempt = Arc::new(Self { module: module.clone(), assertions, validated: suite.validated.clone(), observed: Mutex::default() });
         (Engine::for_test(inputs, attempt.clone()), attempt)
     }
 }
@@ -79,11 +81,16 @@ impl TestRun for Attempt {
         self.module.mocks.module_outputs(module)
     }
 
+    fn is_validated(&self) -> bool {
+        self.validated.lock().contains(&self.module.config.root().dir)
+    }
+
     fn is_cleaning_up(&self) -> bool {
         self.assertions.is_none()
     }
 
     async fn observe(&self, walk: &Arc<Walk>, unchecked: &Arc<Walk>) {
+        self.validated.lock().insert(self.module.config.root().dir.clone());
         if let Some(assertions) = self.assertions.as_ref().filter(|it| it.mode == walk.settings.mode) {
             let observed = assertions.judge(walk, unchecked).await;
             *self.observed.lock() = Some(observed);

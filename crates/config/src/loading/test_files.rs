@@ -81,7 +81,7 @@ fn read(root: &Path, name: &Path, report: &mut Report) -> Option<TestFile> {
 
 fn complete_mock(root: &Path, mock: &mut MockProvider, decoder: &mut Decoder) {
     if let Some((folder, span)) = mock.source.take() {
-        let names = files::list(&root.join(&folder), files::is_mock_file).map_err(|error| {
+        let names = files::list(&files::clean(&root.join(&folder)), files::is_mock_file).map_err(|error| {
             let summary = Diagnostic::error("cannot open the folder of the mock files").at(&span);
             summary.detail(format!("{error}.")).help("`source` is relative to the root module's folder")
         });

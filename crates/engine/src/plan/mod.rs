@@ -110,7 +110,7 @@ async fn plan_with(run: &Arc<Run>, pool: &Arc<Pool>, request: Request<'_>, leads
         false => [whole_roots(run, &builder.prior), consent.interrupted.providers(&run.config)].concat(),
     };
     let graph = Arc::new(graph::compile(run, roots).await);
-    if !is_scoped {
+    if !is_scoped && !run.test.as_ref().is_some_and(|test| test.is_validated()) {
         diagnostics.extend(validate(run, &graph, pool).await);
     }
     if diagnostics.has_errors() {

@@ -50,7 +50,8 @@ run "b" {
 }
 "#,
     );
-    insta::assert_snapshot!(folder.transcript(&[("validate", ""), ("validate -no-tests", "")]));
+    let transcript = folder.transcript(&[("validate", ""), ("validate -no-tests", "")]);
+    insta::assert_snapshot!(transcript.replace(folder.root.path().canonicalize().unwrap().to_str().unwrap(), "ROOT"));
 }
 
 #[test]
