@@ -61,7 +61,11 @@ pub struct Suite {
 
 impl Suite {
     pub fn new(settings: Settings) -> Self {
-        Self { providers: Arc::new(SharedProviders::new(settings.providers.clone())), validated: Arc::default(), settings }
+        Self {
+            providers: Arc::new(SharedProviders::new(settings.providers.clone())),
+            validated: Arc::default(),
+            settings,
+        }
     }
 
     /// `given` has the values from outside the file: flags, variables files and the environment.

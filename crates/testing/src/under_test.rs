@@ -55,7 +55,12 @@ impl Attempt {
             folder: settings.folder.clone(),
             original_folder: settings.original_folder.clone(),
         };
-        let attempt = Arc::new(Self { module: module.clone(), assertions, validated: suite.validated.clone(), observed: Mutex::default() });
+        let attempt = Arc::new(Self {
+            module: module.clone(),
+            assertions,
+            validated: suite.validated.clone(),
+            observed: Mutex::default(),
+        });
         (Engine::for_test(inputs, attempt.clone()), attempt)
     }
 }
