@@ -34,7 +34,7 @@ fn require(requirements: &mut Requirements, source: ProviderSource, span: &Span,
 pub(crate) fn requirements_of<'a>(nodes: impl Iterator<Item = &'a ModuleNode>) -> Requirements {
     let mut requirements = Requirements::new();
     let mut seen = std::collections::HashSet::new();
-    for node in nodes.filter(|node| seen.insert(&node.dir)) {
+    for node in nodes.filter(|node| seen.insert(Arc::as_ptr(&node.module))) {
         for (source, requirement) in node.module.provider_requirements() {
             require(&mut requirements, source, &requirement.span, &requirement.written);
         }

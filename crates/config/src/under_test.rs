@@ -47,7 +47,8 @@ impl Config {
         let module = Arc::make_mut(&mut nodes[0].module);
         for (source, block) in blocks {
             let (name, span) = (block.address.name.clone(), block.span.clone());
-            let required = RequiredProvider { name: name.clone(), source, version: None, aliases: Vec::new(), span };
+            let (version, aliases, computed) = Default::default();
+            let required = RequiredProvider { name: name.clone(), source, version, aliases, computed, span };
             module.required_providers.entry(name).or_insert(required);
             module.providers.insert(block.address.clone(), Arc::new(block));
         }

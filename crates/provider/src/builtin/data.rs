@@ -62,7 +62,7 @@ pub(super) fn move_from(schema: &Schema, request: MoveRequest<'_>) -> Result<Obj
         return Err(Reports::error(summary, "Only a null_resource of the provider hashicorp/null can."));
     }
     let ty = Type::object([("id", Type::String), ("triggers", Type::map(Type::String))]);
-    let source = json::decode(request.state.json, &ty).map_err(Reports::unreadable_state)?;
+    let source = request.state.decode(&ty)?;
     let mut value = schema.block.empty_value();
     if let Some(id) = source.attr("id") {
         value = value.with_attr("id", id.clone());

@@ -37,7 +37,8 @@ impl Providers {
     pub fn for_config(self: Arc<Self>, config: &Config) -> Arc<Self> {
         const STORE: BodySchema =
             BodySchema { required: &[], optional: &[], blocks: &[("store", &[]), ("dynamic", &["type"])] };
-        let mut data = config.resources().filter(|(_, it)| &*it.address.type_name == "terraform_data");
+        let resources = config.resources().chain(config.run_modules().flat_map(|module| module.resources()));
+        let mut data = resources.filter(|(_, it)| &*it.address.type_name == "terraform_data");
         let has_store = data.any(|(_, it)| !it.body.partial_content(&STORE).0.blocks.is_empty());
         self.has_store.fetch_or(has_store, Ordering::Relaxed);
         self
