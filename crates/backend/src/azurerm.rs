@@ -3,9 +3,9 @@
 mod account;
 mod assertion;
 mod authorisation;
-mod cloud;
+pub(crate) mod cloud;
 mod container;
-mod identity;
+pub(crate) mod identity;
 mod state_blob;
 
 use std::collections::HashMap;

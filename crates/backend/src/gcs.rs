@@ -1,7 +1,7 @@
 //! The `gcs` backend: an object for each workspace in Google Cloud Storage, locked by a second object.
 
-mod bucket;
-mod credentials;
+pub(crate) mod bucket;
+pub(crate) mod credentials;
 mod state_object;
 
 use std::path::Path;

@@ -1,6 +1,7 @@
 //! Where states are kept: the `local`, `s3`, `gcs`, `azurerm`, `pg` and `http` backends, with the object names and the
 //! locks that Terraform and OpenTofu use, so that all three can share one. For an estate it also lists states,
-//! and the stacks in which CloudFormation keeps its own.
+//! and the stacks in which CloudFormation keeps its own. What else signs in to a cloud is here too: the services that
+//! keep encryption keys, and the buckets that hold modules.
 //!
 //! A backend moves bytes. It knows nothing of what a state holds, of HCL, or of the terminal. It does read the
 //! variables of the environment that its arguments fall back on.
@@ -10,8 +11,10 @@ mod azurerm;
 mod customer_key;
 mod gcs;
 mod http;
+mod key_services;
 mod listing;
 mod local;
+mod module_bucket;
 mod objects;
 mod postgres;
 mod remote_state;
@@ -33,7 +36,9 @@ use async_trait::async_trait;
 use terrane_state::{StateError, Storage};
 
 pub use arguments::{Argument, Kind};
+pub use key_services::{DataKey, KeyService, KeyServiceKind, random_bytes};
 pub use listing::{StateFinder, StoredState};
+pub use module_bucket::ModuleBucket;
 pub use remote_state::RemoteStateReader;
 pub use settings::{Settings, StoredSettings, parse_duration};
 pub use stacks::{Stack, StackEntry, StackReader};

@@ -1,8 +1,8 @@
 //! The `s3` backend: an object for each workspace, locked by a second object, by a DynamoDB item, or by both.
 
-mod bucket;
+pub(crate) mod bucket;
 pub(crate) mod clients;
-mod connector;
+pub(crate) mod connector;
 mod credentials;
 mod state_object;
 mod table;

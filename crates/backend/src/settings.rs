@@ -124,7 +124,7 @@ impl Given {
         Value::object(self.0.clone())
     }
 
-    fn set(&mut self, arguments: &[Argument], name: &str, value: &Value) -> Result<(), String> {
+    pub(crate) fn set(&mut self, arguments: &[Argument], name: &str, value: &Value) -> Result<(), String> {
         let argument = arguments.iter().find(|argument| argument.name == name);
         let argument = argument.ok_or_else(|| format!("this backend has no argument `{name}`"))?;
         if value.is_null() {

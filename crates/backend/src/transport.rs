@@ -111,7 +111,9 @@ impl Sender {
         }
         let message =
             ["/error/message", "/error_description", "/message"].iter().find_map(|at| json.pointer(at)?.as_str());
-        Err(Failure::refusal(answer.status(), "", message).reason)
+        // OpenBao and Vault put a count on the first line, and the causes below it.
+        let listed = json["errors"][0].as_str().map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
+        Err(Failure::refusal(answer.status(), "", message.or(listed.as_deref())).reason)
     }
 
     async fn send_once(&self, request: Request) -> Result<Answer, Setback> {

@@ -22,6 +22,8 @@ pub struct Module {
     pub moved: Vec<Arc<Moved>>,
     pub removed: Vec<Arc<Removed>>,
     pub backend: Option<Backend>,
+    /// The `encryption` block, and those that override it. Loading does not judge them.
+    pub encryption: Vec<terrane_syntax::Body>,
     pub(crate) required_versions: Vec<VersionRequirement>,
     /// From `compatible_with` in `language` blocks.
     pub(crate) opentofu_versions: Vec<VersionRequirement>,

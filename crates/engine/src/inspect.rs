@@ -11,12 +11,14 @@ use terrane_eval::pool::Pool;
 use terrane_eval::run::Run;
 use terrane_eval::walk::{Conditions, RepetitionData, Settings, Walk};
 use terrane_lang::{Mode, Scope};
+use terrane_plan::Plan;
 use terrane_provider::{Object, ProviderReader};
 use terrane_state::State;
 use terrane_syntax::{Diagnostics, Expr, Span, Traversal};
 use terrane_value::Value;
 
 use crate::adoption::{self, Claim};
+use crate::objects::AsPlanned;
 use crate::plan::PriorStatePhase;
 
 /// It refreshes nothing, and evaluates only what it is asked about.
@@ -45,6 +47,13 @@ impl Inspector {
         let reading = Walk::new(run, &graph, &Pool::reading(run), phase.clone(), settings);
         let recalling = reading.beside(Arc::new(PriorStatePhase::of_state(run, state, false)), Conditions::Skipped);
         Self { reading, recalling, phase }
+    }
+
+    /// From now on, [`Self::evaluate`] gives what this plan expects, rather than what the state holds.
+    pub fn expecting(self, plan: Plan) -> Self {
+        let Walk { run, graph, pool, settings, .. } = &*self.reading;
+        let settings = Settings { mode: Mode::Plan, timestamp: Some(plan.timestamp.clone()), ..settings.clone() };
+        Self { recalling: Walk::new(run, graph, pool, Arc::new(AsPlanned::new(&Arc::new(plan))), settings), ..self }
     }
 
     /// A scope of the root module that binds these references.

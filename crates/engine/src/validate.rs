@@ -57,6 +57,8 @@ async fn validate_instance(instance: Instance) -> Outcome<Value> {
     let connections = config.provisioners.iter().flat_map(|it| it.connection.iter().chain(&config.connection));
     let decode = |body| Ok(terrane_provider::decode(body, provisioner::connection_schema(), &with_self).map(drop)?);
     outcomes.extend(connections.map(decode));
+    let connect = |block| provisioner::decode_connection(block, config.connection.as_ref(), &with_self).map(drop);
+    outcomes.extend(config.provisioners.iter().map(connect));
     outcomes.push(block.walk.provider_meta(&node.address, &node.provider).await.map(drop));
     outcomes.push(instance.provider_key().await.map(drop));
     outcomes.push(adoption::validate_take_ownership(&instance).await);

@@ -34,6 +34,12 @@ pub enum Event {
         version: Version,
         trust: Trust,
     },
+    ProviderMirrored {
+        provider: ProviderSource,
+        version: Version,
+        platform: Platform,
+        trust: Trust,
+    },
     ProviderHashed {
         provider: ProviderSource,
         version: Version,

@@ -10,6 +10,7 @@ mod environment;
 mod error;
 mod events;
 mod files;
+mod login;
 mod modules;
 mod network;
 mod platform;
@@ -18,12 +19,13 @@ mod versions;
 
 use std::path::PathBuf;
 
-pub use cli_config::{CliConfig, Location};
+pub use cli_config::{CliConfig, Location, Token, TokenStore};
 pub use environment::Environment;
 pub use events::{Event, Trust};
-pub use modules::{Fetch, InstalledModules};
+pub use login::{LoginMethod, Redirect, TokenPage};
+pub use modules::{Fetch, InstalledModules, shown_source};
 pub use platform::Platform;
-pub use providers::{InstalledProvider, InstalledProviders, LockOptions, Needs, ProviderOptions};
+pub use providers::{InstalledProvider, InstalledProviders, LockOptions, MirrorOptions, Needs, ProviderOptions};
 
 const PARALLEL_DOWNLOADS: usize = 8;
 

@@ -20,6 +20,7 @@ mod paths;
 mod regex;
 mod search;
 mod sets;
+mod signatures;
 mod strings;
 mod time;
 mod yaml;
@@ -30,6 +31,7 @@ use std::sync::{Arc, LazyLock};
 pub(crate) use definition::{Body, Function, Special};
 pub use error::CallError;
 use rustc_hash::FxHashMap;
+pub use signatures::{NamedParameter, Signature, signatures};
 use terrane_value::Value;
 
 static BUILT_IN: LazyLock<FxHashMap<&str, Function>> = LazyLock::new(|| {

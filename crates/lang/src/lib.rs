@@ -14,6 +14,6 @@ pub mod tfvars;
 
 pub use constraint::TypeConstraint;
 pub use evaluator::{evaluate, evaluate_constant, with_values};
-pub use functions::{CallError, Functions, Mode, ProviderFunctions};
+pub use functions::{CallError, Functions, Mode, NamedParameter, ProviderFunctions, Signature, signatures};
 pub use print::{quote, to_console, to_hcl, type_to_hcl};
 pub use scope::Scope;

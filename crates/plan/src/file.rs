@@ -68,10 +68,11 @@ fn read(file: impl Read, codec: &dyn Codec) -> Result<(Plan, Origin), Fault> {
     let (mut file, mut stored) = (file.take(MAX_BYTES), Vec::new());
     file.by_ref().take(MAGIC.len() as u64).read_to_end(&mut stored).map_err(Fault::Unreadable)?;
     // A file that is neither a plan nor a codec's JSON may be endless, and its beginning is enough to refuse it.
-    if stored == MAGIC || stored.starts_with(b"{") {
-        file.read_to_end(&mut stored).map_err(Fault::Unreadable)?;
+    if stored != MAGIC && !stored.starts_with(b"{") {
+        return decode(&stored);
     }
-    decode(&codec.decode(stored.into()).map_err(Fault::Unreadable)?)
+    file.read_to_end(&mut stored).map_err(Fault::Unreadable)?;
+    decode(&codec.decode(stored.into()).map_err(Fault::Undecodable)?)
 }
 
 fn encode(plan: &Plan, origin: &Origin) -> io::Result<Vec<u8>> {

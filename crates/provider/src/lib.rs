@@ -16,7 +16,7 @@ mod schema;
 mod traits;
 
 pub use body::{check_reference, decode, traversals};
-pub use builtin::{BuiltinFactory, RemoteStates};
+pub use builtin::{BuiltinFactory, REMOTE_STATE, RemoteStates};
 pub use calls::{
     Answer, Applied, ApplyRequest, FunctionError, ImportTarget, Lease, ListRequest, Listed, MoveRequest, Object,
     PlanRequest, Planned, Stored,

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use terrane_config::ProvisionerKind;
 use terrane_plan::{DeferralReason, Deferred, Mode, ShownId, Step, Tally};
 
 /// What a step is doing: "Creating".
@@ -15,7 +16,9 @@ pub(crate) fn doing(step: Step) -> &'static str {
         Step::Update => "Modifying",
         Step::Delete => "Destroying",
         Step::Forget => "Forgetting",
-        Step::Provision => "Provisioning with 'local-exec'",
+        Step::Provision(ProvisionerKind::LocalExec) => "Provisioning with 'local-exec'",
+        Step::Provision(ProvisionerKind::RemoteExec) => "Provisioning with 'remote-exec'",
+        Step::Provision(ProvisionerKind::File) => "Provisioning with 'file'",
         Step::Open => "Opening",
         Step::Renew => "Renewing",
         Step::Close => "Closing",
@@ -32,7 +35,7 @@ pub(crate) fn deed(step: Step) -> &'static str {
         Step::Create => "Creation",
         Step::Update => "Modifications",
         Step::Delete => "Destruction",
-        Step::Provision => "Provisioning",
+        Step::Provision(_) => "Provisioning",
         Step::Forget | Step::Open | Step::Renew | Step::Close => doing(step),
     }
 }

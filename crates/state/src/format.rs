@@ -28,6 +28,8 @@ pub enum FormatError {
     Damaged(String),
     #[error("{0}")]
     Undecodable(String),
+    #[error("it is encrypted, and neither an `encryption` block nor TF_ENCRYPTION says how to decrypt it")]
+    Encrypted,
     #[error("it has no `version`, so it is not a state")]
     NoVersion,
     #[error("it is in format {0}, older than format {VERSION}; an apply with Terraform 0.13 upgrades it")]
@@ -93,7 +95,7 @@ impl State {
         // Another format has another shape, so its version explains more than the error does.
         if !file.as_ref().is_ok_and(|file| file.version == Some(VERSION)) {
             match serde_json::from_str(text)? {
-                Envelope { encryption_version: Some(_), .. } => Err(FormatError::Unsupported("OpenTofu's encryption")),
+                Envelope { encryption_version: Some(_), .. } => Err(FormatError::Encrypted),
                 Envelope { version: None, .. } => Err(FormatError::NoVersion),
                 Envelope { version: Some(version @ ..VERSION), .. } => Err(FormatError::Older(version)),
                 Envelope { version: Some(VERSION), .. } => Ok(()),

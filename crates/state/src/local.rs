@@ -11,7 +11,7 @@ use bytes::Bytes;
 use parking_lot::Mutex;
 
 use crate::disk::{blocking, suffixed};
-use crate::{Disk, DiskFile, LockInfo, StateError, Store};
+use crate::{Codec, Disk, DiskFile, LockInfo, StateError, Store, Unencrypted};
 
 #[derive(Clone, Debug)]
 pub struct LocalPaths {
@@ -37,6 +37,7 @@ pub(crate) struct LocalStore {
 struct Files {
     disk: Arc<dyn Disk>,
     paths: LocalPaths,
+    codec: Arc<dyn Codec>,
     lock: Option<Box<dyn DiskFile>>,
     /// Whether the file is there only to be locked.
     is_placeholder: bool,
@@ -45,7 +46,8 @@ struct Files {
 impl LocalStore {
     pub fn new(disk: Arc<dyn Disk>, paths: LocalPaths) -> Self {
         let location = paths.input.display().to_string();
-        Self { location, files: Arc::new(Mutex::new(Files { disk, paths, lock: None, is_placeholder: false })) }
+        let files = Files { disk, paths, codec: Arc::new(Unencrypted), lock: None, is_placeholder: false };
+        Self { location, files: Arc::new(Mutex::new(files)) }
     }
 
     async fn with_files<T: Send + 'static>(
@@ -66,6 +68,10 @@ impl Store for LocalStore {
 
     fn is_remote(&self) -> bool {
         false
+    }
+
+    fn use_codec(&self, codec: &Arc<dyn Codec>) {
+        self.files.lock().codec = codec.clone();
     }
 
     async fn read(&self) -> Result<Option<Bytes>, StateError> {
@@ -104,7 +110,11 @@ impl Files {
 
     fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         if let Some(backup) = &self.paths.backup {
-            let earlier = self.read()?;
+            let mut earlier = Bytes::from(self.read()?);
+            // Or the first encrypted state would have its secrets lie beside it.
+            if !earlier.is_empty() && self.codec.needs_fallback(&earlier) {
+                earlier = self.codec.encode_state(&self.codec.decode_state(earlier).map_err(io::Error::other)?)?;
+            }
             if !earlier.is_empty() {
                 self.disk.open(backup)?.overwrite(&earlier)?;
             }

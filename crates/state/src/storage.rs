@@ -62,6 +62,7 @@ impl Storage {
     }
 
     pub fn with_codec(self, codec: Arc<dyn Codec>) -> Self {
+        self.store.use_codec(&codec);
         Self { codec, ..self }
     }
 

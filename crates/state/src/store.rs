@@ -1,6 +1,7 @@
 //! The seam behind which a state's bytes are kept, and the lock on them.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -9,7 +10,7 @@ use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
-use crate::{RecordStore, StateError};
+use crate::{Codec, RecordStore, StateError};
 
 /// The place of one workspace's state.
 #[async_trait]
@@ -32,6 +33,9 @@ pub trait Store: Send + Sync {
     fn records(&self) -> Option<&dyn RecordStore> {
         None
     }
+
+    /// For a store that keeps a backup of what it replaces.
+    fn use_codec(&self, _codec: &Arc<dyn Codec>) {}
 
     /// `None` only if the store said for certain that there is no state.
     async fn read(&self) -> Result<Option<Bytes>, StateError>;

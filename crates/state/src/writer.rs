@@ -151,6 +151,7 @@ impl StateWriter {
         self.end_run(&mut session).await?;
         self.catch_up(&mut session).await?;
         self.store_first_state().await?;
+        self.store_without_fallback().await?;
         self.start_journal(&session).await?;
         session.saver = Some(Saver::start(self.shared.clone()));
         self.shared

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 
+use terrane_encryption::Encryption;
 use terrane_install::{CliConfig, Environment, Project};
 use terrane_syntax::{Diagnostic, Diagnostics};
 use tokio_util::sync::CancellationToken;
@@ -30,6 +31,7 @@ pub struct Context {
     /// For the settings of a backend, which any command may have to work out.
     pub variable_flags: VariableArguments,
     cli_config: Arc<OnceLock<Result<CliConfig, Diagnostics>>>,
+    encryption: Arc<OnceLock<Result<Arc<Encryption>, Diagnostics>>>,
 }
 
 impl Context {
@@ -48,6 +50,7 @@ impl Context {
             original_folder,
             variable_flags: VariableArguments::default(),
             cli_config: Arc::default(),
+            encryption: Arc::default(),
         })
     }
 
@@ -58,6 +61,16 @@ impl Context {
             self.ui.warn_or_fail(diagnostics).map(|()| config)
         });
         loaded.as_ref().map_err(Clone::clone)
+    }
+
+    /// That of the working folder.
+    pub fn encryption(&self) -> Result<Arc<Encryption>, Diagnostics> {
+        self.encryption.get_or_init(|| crate::encryption::of_working_folder(self)).clone()
+    }
+
+    /// Saves loading the folder again, and lets the answers to prompts count.
+    pub fn share_encryption(&self, encryption: &Arc<Encryption>) {
+        self.encryption.get_or_init(|| Ok(encryption.clone()));
     }
 
     pub fn project(&self) -> Project {

@@ -4,6 +4,7 @@ mod arguments;
 mod backend;
 mod commands;
 mod context;
+mod encryption;
 mod estate;
 mod files;
 mod logging;

@@ -20,6 +20,8 @@ HOSTS = [
     "iamcredentials.googleapis.com",
     "login.microsoftonline.com",
     "management.azure.com",
+    "cloudkms.googleapis.com",
+    "lab.vault.azure.net",
     "pipeline.test",
     "own.blob.test",
 ]

@@ -75,7 +75,11 @@ impl Bucket {
         let objects = |base| api.join(&format!("{base}b/{}/o", segment(&name))).map_err(explain);
         Ok(Self {
             sender: Sender::new(http_client(Tls::default().config()?).build().map_err(explain)?),
-            sign_in: if emulator.is_some() { SignIn::anonymous() } else { SignIn::new(settings, universe)? },
+            sign_in: if emulator.is_some() {
+                SignIn::anonymous()
+            } else {
+                SignIn::new(settings, universe, "devstorage.read_write")?
+            },
             endpoint: objects("")?,
             uploads: objects("/upload/storage/v1/")?,
             name,

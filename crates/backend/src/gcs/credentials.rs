@@ -32,7 +32,8 @@ impl SignIn {
         Self(anonymous::Builder::new().build())
     }
 
-    pub fn new(settings: &Settings, universe: Option<String>) -> Result<Self, String> {
+    /// An impersonated account gets no more than the `scope`.
+    pub fn new(settings: &Settings, universe: Option<String>, scope: &str) -> Result<Self, String> {
         // Google's library takes the process's default. It is no error that there is one already.
         let _ = tls::provider().install_default();
         let token = settings.text_or("access_token", &["GOOGLE_OAUTH_ACCESS_TOKEN"]);
@@ -52,7 +53,7 @@ impl SignIn {
         let delegates = delegates.iter().map(|delegate| format!("projects/-/serviceAccounts/{delegate}"));
         let builder = impersonated::Builder::from_source_credentials(source)
             .with_target_principal(account)
-            .with_scopes(["https://www.googleapis.com/auth/devstorage.read_write"])
+            .with_scopes([format!("https://www.googleapis.com/auth/{scope}")])
             .with_delegates(delegates);
         let builder = universe.into_iter().fold(builder, impersonated::Builder::with_universe_domain);
         builder.build().map(Self).map_err(explain)

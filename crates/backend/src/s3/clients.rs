@@ -60,6 +60,10 @@ impl Clients {
         })
     }
 
+    pub fn config(&self) -> &SdkConfig {
+        &self.config
+    }
+
     pub fn s3(&self) -> aws_sdk_s3::Client {
         // Checksums of the SDK's choosing break stores that only resemble S3.
         let mut config = aws_sdk_s3::config::Builder::from(&self.config)
@@ -86,7 +90,7 @@ impl Clients {
 }
 
 /// Where this gives none, the SDK goes by `AWS_ENDPOINT_URL` and the profile.
-fn endpoint(settings: &Settings, service: &str, older_argument: &str) -> Option<String> {
+pub fn endpoint(settings: &Settings, service: &str, older_argument: &str) -> Option<String> {
     let upper = service.to_uppercase();
     let variables = [format!("AWS_ENDPOINT_URL_{upper}"), format!("AWS_{upper}_ENDPOINT")];
     let given = settings.nested("endpoints").text(service);

@@ -24,21 +24,13 @@ use self::route::Route;
 use crate::Settings;
 use crate::sources::read_text;
 use crate::tls::{Tls, Verification};
-use crate::transport::{PATIENCE, receive};
+use crate::transport::{Answer, BoxError, PATIENCE, receive};
 
 pub fn transport(settings: &Settings) -> Result<SharedHttpClient, String> {
-    let tls = Tls {
-        verification: if settings.flag("insecure") { Verification::Nothing } else { Verification::ChainAndName },
-        authorities: settings.text_or("custom_ca_bundle", &["AWS_CA_BUNDLE"]).as_deref().map(read_text).transpose()?,
-        identity: None,
-    };
-    let (tls, proxies) = (tls.config()?, Arc::new(proxies(settings)?));
-    let connector = HttpsConnector::from((Route::new(proxies.clone(), tls.clone()), tls));
-    let client = Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build(connector);
+    let connector = Connector::new(settings)?;
     Ok(http_client_fn(move |limits, _| {
         let limit = limits.read_timeout().map(|read| read + limits.connect_timeout().unwrap_or_default());
-        let patience = limit.unwrap_or(PATIENCE);
-        SharedHttpConnector::new(Connector { client: client.clone(), proxies: proxies.clone(), patience })
+        SharedHttpConnector::new(Connector { patience: limit.unwrap_or(PATIENCE), ..connector.clone() })
     }))
 }
 
@@ -59,26 +51,45 @@ fn proxies(settings: &Settings) -> Result<Matcher, String> {
 }
 
 #[derive(Clone, Debug)]
-struct Connector {
+pub struct Connector {
     client: Client<HttpsConnector<Route>, SdkBody>,
     proxies: Arc<Matcher>,
     /// Short for the metadata service, which most machines lack.
     patience: Duration,
 }
 
+impl Connector {
+    pub fn new(settings: &Settings) -> Result<Self, String> {
+        let authorities = settings.text_or("custom_ca_bundle", &["AWS_CA_BUNDLE"]);
+        let tls = Tls {
+            verification: if settings.flag("insecure") { Verification::Nothing } else { Verification::ChainAndName },
+            authorities: authorities.as_deref().map(read_text).transpose()?,
+            identity: None,
+        };
+        let (tls, proxies) = (tls.config()?, Arc::new(proxies(settings)?));
+        let connector = HttpsConnector::from((Route::new(proxies.clone(), tls.clone()), tls));
+        let client = Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build(connector);
+        Ok(Self { client, proxies, patience: PATIENCE })
+    }
+
+    pub async fn send(&self, mut request: hyper::Request<SdkBody>) -> Result<Answer, BoxError> {
+        // Through a tunnel, the header would reach the server.
+        let proxy = self.proxies.intercept(request.uri()).filter(|_| !route::is_tunnelled(request.uri()));
+        if let Some(login) = proxy.as_ref().and_then(|proxy| proxy.basic_auth()) {
+            request.headers_mut().insert(PROXY_AUTHORIZATION, login.clone());
+        }
+        let length = request.body().content_length().unwrap_or_default();
+        receive(self.client.request(request), length, self.patience).await
+    }
+}
+
 impl HttpConnector for Connector {
     fn call(&self, request: HttpRequest) -> HttpConnectorFuture {
-        let Self { client, proxies, patience } = self.clone();
+        let connector = self.clone();
         HttpConnectorFuture::new(async move {
             let invalid = |error| ConnectorError::user(Box::new(error));
-            let mut request = request.try_into_http1x().map_err(invalid)?;
-            // Through a tunnel, the header would reach the server.
-            let proxy = proxies.intercept(request.uri()).filter(|_| !route::is_tunnelled(request.uri()));
-            if let Some(login) = proxy.as_ref().and_then(|proxy| proxy.basic_auth()) {
-                request.headers_mut().insert(PROXY_AUTHORIZATION, login.clone());
-            }
-            let length = request.body().content_length().unwrap_or_default();
-            let answer = receive(client.request(request), length, patience).await.map_err(ConnectorError::io)?;
+            let request = request.try_into_http1x().map_err(invalid)?;
+            let answer = connector.send(request).await.map_err(ConnectorError::io)?;
             HttpResponse::try_from(answer.map(SdkBody::from)).map_err(invalid)
         })
     }

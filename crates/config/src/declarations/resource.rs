@@ -100,9 +100,9 @@ pub struct ReplaceTrigger {
     pub span: Span,
 }
 
-/// A `local-exec` provisioner; loading refuses any other.
 #[derive(Clone, Debug)]
 pub struct Provisioner {
+    pub kind: ProvisionerKind,
     pub when: ProvisionerTime,
     /// `on_failure = continue`.
     pub continue_on_failure: bool,
@@ -110,6 +110,31 @@ pub struct Provisioner {
     pub body: Body,
     pub connection: Option<Body>,
     pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ProvisionerKind {
+    LocalExec,
+    RemoteExec,
+    File,
+}
+
+impl ProvisionerKind {
+    pub const ALL: [Self; 3] = [Self::LocalExec, Self::RemoteExec, Self::File];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::LocalExec => "local-exec",
+            Self::RemoteExec => "remote-exec",
+            Self::File => "file",
+        }
+    }
+}
+
+impl std::fmt::Display for ProvisionerKind {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(self.name())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@ use terrane_address::{Reference, Subject};
 use terrane_syntax::{Block, Body, BodySchema, Content, Diagnostic};
 
 use super::{Decoder, unsupported};
-use crate::{Provisioner, ProvisionerTime};
+use crate::{Provisioner, ProvisionerKind, ProvisionerTime};
 
 const PROVISIONER: BodySchema = BodySchema {
     required: &[],
@@ -23,11 +23,11 @@ impl Decoder {
     }
 
     fn provisioner(&mut self, block: &Block) -> Option<Provisioner> {
-        if &*block.labels[0] != "local-exec" {
+        let Some(kind) = ProvisionerKind::ALL.into_iter().find(|kind| kind.name() == &*block.labels[0]) else {
             let error = unsupported(&format!("the `{}` provisioner", block.labels[0]), &block.header);
-            self.report(error.help("`local-exec` is the only provisioner; it can run `ssh` or `scp`"));
+            self.report(error.help("the provisioners are `local-exec`, `remote-exec` and `file`"));
             return None;
-        }
+        };
         let (content, body) = self.split(&block.body, &PROVISIONER);
         self.reserved_blocks(&content, &["lifecycle"]);
         let connection = self.single(&content, "connection").map(|block| block.body.clone());
@@ -40,7 +40,7 @@ impl Decoder {
         }
         let continue_on_failure =
             self.keyword(&content, "on_failure", ["continue", "fail"]).as_deref() == Some("continue");
-        Some(Provisioner { when, continue_on_failure, body, connection, span: block.header.clone() })
+        Some(Provisioner { kind, when, continue_on_failure, body, connection, span: block.header.clone() })
     }
 
     fn check_destroy_references(&mut self, body: &Body) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use terrane_address::Name;
-use terrane_syntax::{Block, BodySchema, Content, Diagnostic, Expr, Span};
+use terrane_syntax::{Block, Body, BodySchema, Content, Diagnostic, Expr, Span};
 
 use super::{Decoder, constant, repeated, unsupported, version_requirement};
 use crate::{Backend, ProviderMeta, RequiredProvider, VersionConstraints, VersionRequirement};
@@ -32,6 +32,7 @@ pub(crate) struct Settings {
     pub(crate) provider_metas: BTreeMap<Name, ProviderMeta>,
     /// A `cloud` block counts as a backend of that name, since it is overridden like one.
     pub(crate) backend: Option<Backend>,
+    pub(crate) encryption: Vec<Body>,
 }
 
 impl Settings {
@@ -45,6 +46,7 @@ impl Settings {
         self.are_opentofus |= other.are_opentofus;
         self.required_providers.extend(other.required_providers);
         self.provider_metas.extend(other.provider_metas);
+        self.encryption.extend(other.encryption);
         self.backend = other.backend.or(self.backend.take());
     }
 }
@@ -69,7 +71,10 @@ impl Decoder {
                         settings.backend = Some(Backend { kind, body, span });
                     }
                 },
-                "encryption" => self.report(unsupported("OpenTofu's state `encryption`", &span)),
+                "encryption" => match settings.encryption.first() {
+                    Some(first) => self.report(repeated("`encryption`", first.anchor(), &span).help("merge the two")),
+                    None => settings.encryption.push(body),
+                },
                 kind => self.report(unsupported(&format!("`{kind}` blocks"), &span)),
             }
         }

@@ -156,6 +156,7 @@ impl Assembly {
             required_providers: self.settings.required_providers,
             provider_metas: self.settings.provider_metas,
             backend: self.settings.backend,
+            encryption: self.settings.encryption,
             required_versions: self.settings.required_versions,
             opentofu_versions: self.settings.opentofu_versions,
             has_opentofu_settings: self.settings.are_opentofus,

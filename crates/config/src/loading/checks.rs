@@ -20,6 +20,10 @@ pub(super) fn check(config: &Config, report: &mut Report) {
         }
         let Some(call) = &node.call else { continue };
         check_ignored(config, node, call, report);
+        if let Some(block) = node.module.encryption.first() {
+            let warning = Diagnostic::warning("`encryption` has an effect only in the root module");
+            report.loose(warning.at(block.anchor()).hide_source().help("move it there, to have the state encrypted"));
+        }
         if calls.insert((Arc::as_ptr(call), Arc::as_ptr(&node.module))) && !node.module.is_incomplete {
             check_arguments(call, &node.module, report);
         }

@@ -37,12 +37,10 @@ fn refused_configurations_are_blamed_at_their_lines() {
 fn missing_features_are_refused_by_name() {
     let resource = |inside: &str| format!("resource \"terraform_data\" \"a\" {{\n{inside}\n}}");
     for (files, name) in [
-        (resource("provisioner \"remote-exec\" {}"), "remote-exec"),
-        (resource("provisioner \"file\" {}"), "`file` provisioner"),
+        (resource("provisioner \"chef\" {}"), "chef"),
         (resource("lifecycle {\naction_trigger {}\n}"), "actions"),
         ("action \"a_b\" \"c\" {}".into(), "`action` blocks"),
         ("terraform {\ncloud {}\n}".into(), "cloud"),
-        ("terraform {\nencryption {}\n}".into(), "encryption"),
         ("terraform {\nstate_store \"a_b\" {}\n}".into(), "state_store"),
         ("language { edition = tofu2099 }".into(), "edition"),
         ("language { experiments = [a] }".into(), "experiments"),

@@ -61,7 +61,8 @@ impl Applier {
                 .instance
                 .provisioner_scope(async || self.results.so_far(&task.instance, instance_object.value()).await)
                 .await?;
-            provisioner::run_all(client, provisioners(), &scope.with("self", instance_object.value().clone())).await?;
+            let scope = scope.with("self", instance_object.value().clone());
+            provisioner::run_all(client, provisioners(), node.config.connection.as_ref(), &scope).await?;
             instance_object.tainted = false;
             record(&self.writer, vec![instance_object.put(client, None)?], None).await?;
         }

@@ -3,6 +3,7 @@
 use terrane_address::Reference;
 use terrane_config::ProvisionerTime;
 use terrane_eval::blocker::Outcome;
+use terrane_eval::provisioner::{connection_schema, schema};
 use terrane_eval::walk::{Client, RepetitionData};
 use terrane_plan::{Action, Step};
 use terrane_provider::Object;
@@ -55,19 +56,23 @@ impl Applier {
 
     async fn provision_for_destroy(&self, client: &Client, instance_object: &InstanceObject) -> Outcome<()> {
         let block = client.address.config();
-        let all = match client.config() {
-            Some(config) => &config.provisioners[..],
-            None => self.live.run.removals.covering(&block).map_or(&[][..], |removed| &removed.provisioners),
+        let (all, connection) = match (client.config(), self.live.run.removals.covering(&block)) {
+            (Some(config), _) => (&config.provisioners, config.connection.as_ref()),
+            (None, Some(removed)) => (&removed.provisioners, removed.connection.as_ref()),
+            (None, None) => return Ok(()),
         };
         let provisioners = || all.iter().filter(|provisioner| provisioner.when == ProvisionerTime::Destroy);
         if provisioners().next().is_none() {
             return Ok(());
         }
-        let traversals =
-            provisioners().flat_map(|it| terrane_provider::traversals(&it.body, terrane_eval::provisioner::schema()));
-        let scope = self.planned.bare_scope(&block.module, traversals.filter_map(|it| Reference::parse(&it).ok()));
+        let connections = provisioners().flat_map(|it| &it.connection).chain(connection);
+        let bodies = provisioners().map(|it| (&it.body, schema(it.kind)));
+        let bodies = bodies.chain(connections.map(|body| (body, connection_schema())));
+        let traversals: Vec<_> = bodies.flat_map(|(body, schema)| terrane_provider::traversals(body, schema)).collect();
+        let scope =
+            self.planned.bare_scope(&block.module, traversals.iter().filter_map(|it| Reference::parse(it).ok()));
         let scope =
             RepetitionData::of_key(&client.address.key).bind(&scope).with("self", instance_object.value().clone());
-        provisioner::run_all(client, provisioners(), &scope).await
+        provisioner::run_all(client, provisioners(), connection, &scope).await
     }
 }

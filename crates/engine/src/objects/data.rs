@@ -5,8 +5,8 @@ use std::sync::Arc;
 use terrane_eval::blocker::Outcome;
 use terrane_eval::walk::Client;
 use terrane_plan::Step;
-use terrane_provider::Object;
 use terrane_provider::rules::{self, carry_marks};
+use terrane_provider::{Object, REMOTE_STATE};
 use terrane_value::Value;
 
 use super::InstanceObject;
@@ -22,7 +22,9 @@ pub async fn read_data(client: &Client, config: &Value) -> Outcome<InstanceObjec
     let _permit = run.permit().await?;
     client.validate(config).await?;
     let running = run.start(&client.address, Step::Read, None);
-    let answer = terrane_provider::read_data(client.reader(), client.type_name(), config, client.meta()).await;
+    let address = (client.type_name() == REMOTE_STATE).then(|| Value::string(client.address.to_string()));
+    let meta = address.as_ref().or(client.meta());
+    let answer = terrane_provider::read_data(client.reader(), client.type_name(), config, meta).await;
     let value = carry_marks(client.schema(), &client.settle(answer)?, config);
     running.finish(client.shown_id(&value));
     Ok(InstanceObject {

@@ -287,7 +287,7 @@ impl RemoteStates for Outside {
         Ok(())
     }
 
-    async fn outputs(&self, _: &str, _: &Value, _: &str) -> Result<Option<Vec<(String, Value)>>, String> {
+    async fn outputs(&self, _: &str, _: &str, _: &Value, _: &str) -> Result<Option<Vec<(String, Value)>>, String> {
         Ok(None)
     }
 }

@@ -56,9 +56,9 @@ impl Builder<'_> {
         reads.consent = resolver.expressions(&config.lifecycle.take_ownership, place);
         reads.extras = resolver.expressions(rule_expressions(&config.preconditions), place);
         reads.extras.extend(resolver.expressions(rule_expressions(&config.postconditions), place.with_self()));
-        for Provisioner { body, when, connection, .. } in &config.provisioners {
+        for Provisioner { kind, body, when, connection, .. } in &config.provisioners {
             let place = Place { own_resource: *when == ProvisionerTime::Create, ..place.with_self() };
-            reads.extras.extend(resolver.body(body, provisioner::schema(), place));
+            reads.extras.extend(resolver.body(body, provisioner::schema(*kind), place));
             for connection in connection.iter().chain(&config.connection) {
                 reads.extras.extend(resolver.body(connection, provisioner::connection_schema(), place));
             }

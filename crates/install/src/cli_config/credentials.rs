@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{Output, Stdio};
 
 use serde::Deserialize;
+use tokio::io::AsyncWriteExt;
+use tokio::process::Command;
 use url::Url;
 
 use crate::error::{Failure, Outcome};
@@ -12,10 +14,14 @@ use crate::{Environment, Platform, files};
 
 /// A secret: it has neither `Debug` nor `Display`.
 #[derive(Clone, Deserialize)]
-pub(crate) struct Token(String);
+pub struct Token(String);
 
 impl Token {
-    pub fn reveal(&self) -> &str {
+    pub(crate) fn new(text: &str) -> Self {
+        Self(text.into())
+    }
+
+    pub(crate) fn reveal(&self) -> &str {
         self.0.trim()
     }
 }
@@ -56,24 +62,39 @@ impl Credentials {
 }
 
 impl Helper {
-    async fn ask(&self, host: &str, environment: &Environment) -> Outcome<Option<Token>> {
+    pub async fn ask(&self, host: &str, environment: &Environment) -> Outcome<Option<Token>> {
         #[derive(Deserialize)]
         struct Answer {
             token: Option<Token>,
         }
 
-        let name = format!("terraform-credentials-{}", self.name);
-        let failed = |why: &str| Failure::new(format!("the credentials helper {name} {why}"));
-        let program = find_program(&name, environment)
-            .ok_or_else(|| failed("is not installed").help("put it in ~/.terraform.d/plugins"))?;
-        let mut command = tokio::process::Command::new(program);
-        let output = command.args(&self.arguments).args(["get", host]).stdin(Stdio::null()).output().await?;
-        if !output.status.success() {
-            return Err(failed(&format!("failed for {host}: {}", String::from_utf8_lossy(&output.stderr).trim())));
-        }
-        let answer: Answer = serde_json::from_slice(&output.stdout).map_err(|_| failed("printed no JSON object"))?;
-        Ok(answer.token)
+        let answer = serde_json::from_slice::<Answer>(&self.run("get", host, "", environment).await?);
+        Ok(answer.map_err(|_| self.failure("printed no JSON object"))?.token)
     }
+
+    /// Returns what it printed.
+    pub async fn run(&self, verb: &str, host: &str, input: &str, environment: &Environment) -> Outcome<Vec<u8>> {
+        let program = find_program(&format!("terraform-credentials-{}", self.name), environment)
+            .ok_or_else(|| self.failure("is not installed").help("put it in ~/.terraform.d/plugins"))?;
+        let output = run_with_input(Command::new(program).args(&self.arguments).args([verb, host]), input).await?;
+        if !output.status.success() {
+            let complaint = String::from_utf8_lossy(&output.stderr);
+            return Err(self.failure(&format!("failed for {host}: {}", complaint.trim())));
+        }
+        Ok(output.stdout)
+    }
+
+    fn failure(&self, why: &str) -> Failure {
+        Failure::new(format!("the credentials helper terraform-credentials-{} {why}", self.name))
+    }
+}
+
+/// The input must be short enough to fit in a pipe.
+pub(super) async fn run_with_input(command: &mut Command, input: &str) -> std::io::Result<Output> {
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    // A program that has ended without reading it says why.
+    let _ = child.stdin.take().expect("it is piped").write_all(input.as_bytes()).await;
+    child.wait_with_output().await
 }
 
 fn find_program(name: &str, environment: &Environment) -> Option<PathBuf> {

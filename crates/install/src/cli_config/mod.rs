@@ -3,8 +3,10 @@
 mod credentials;
 mod document;
 mod methods;
+mod oci;
 #[cfg(test)]
 mod tests;
+mod token_store;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -14,16 +16,20 @@ use terrane_address::ProviderSource;
 use terrane_syntax::{Diagnostic, Diagnostics};
 
 use self::credentials::Helper;
-pub(crate) use self::credentials::{Credentials, Token, normal_host};
+pub use self::credentials::Token;
+pub(crate) use self::credentials::{Credentials, normal_host};
 use self::document::{Item, Mistake};
 pub use self::methods::Location;
 pub(crate) use self::methods::{Method, implied_mirrors};
+pub(crate) use self::oci::{OciCredentials, OciLogin};
+pub use self::token_store::TokenStore;
 use crate::{Environment, files};
 
 #[derive(Clone, Default)]
 pub struct CliConfig {
     pub(crate) environment: Environment,
     pub(crate) credentials: Credentials,
+    pub(crate) oci_credentials: OciCredentials,
     /// `None` without a `provider_installation` block.
     pub(crate) methods: Option<Vec<Method>>,
     pub(crate) dev_overrides: BTreeMap<ProviderSource, PathBuf>,
@@ -99,6 +105,8 @@ impl CliConfig {
                     self.credentials.helper = Some(Helper { name: helper.name.clone(), arguments });
                 }
             }
+            "oci_credentials" => self.oci_credentials.decode(item)?,
+            "oci_default_credentials" => self.oci_credentials.decode_defaults(item, &self.environment)?,
             "host" => {
                 for host in item.items()? {
                     let services = self.services.entry(normal_host(&host.name)).or_default();
@@ -174,15 +182,21 @@ fn paths(environment: &Environment) -> Vec<PathBuf> {
     if let Some(named) = environment.get("TF_CLI_CONFIG_FILE").or(environment.get("TERRAFORM_CONFIG")) {
         return vec![environment.path(named)];
     }
-    let opentofu = environment.base_dir("XDG_CONFIG_HOME", ".config").map(|base| base.join("opentofu"));
     let usual = [
         environment.in_home(".tofurc"),
         environment.in_home(".terraformrc"),
-        opentofu.as_ref().map(|folder| folder.join("tofurc")),
+        opentofu_folder(environment).map(|folder| folder.join("tofurc")),
     ];
-    let folders = [opentofu, environment.in_home(".terraform.d")].into_iter().flatten();
-    let more = folders
+    let more = login_folders(environment)
         .flat_map(|folder| files::entries(&folder))
         .filter(|(name, _)| name.ends_with(".tfrc") || name.ends_with(".tfrc.json"));
     usual.into_iter().flatten().find(|path| path.exists()).into_iter().chain(more.map(|(_, path)| path)).collect()
+}
+
+fn login_folders(environment: &Environment) -> impl Iterator<Item = PathBuf> {
+    [opentofu_folder(environment), environment.in_home(".terraform.d")].into_iter().flatten()
+}
+
+fn opentofu_folder(environment: &Environment) -> Option<PathBuf> {
+    environment.base_dir("XDG_CONFIG_HOME", ".config").map(|base| base.join("opentofu"))
 }

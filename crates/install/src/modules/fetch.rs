@@ -5,21 +5,22 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use sha2::{Sha256, Sha512};
+use terrane_backend::ModuleBucket;
 use url::Url;
 
-use super::git;
 use super::source::{Package, Remote, Source};
+use super::{buckets, git};
 use crate::archive::{self, Format};
 use crate::error::{Failure, Outcome, blocking};
 use crate::events::Transfer;
 use crate::network::{Authorization, Network, Page, shown};
-use crate::{Environment, files};
+use crate::{CliConfig, files};
 
 const MAX_INDIRECTIONS: usize = 10;
 
 pub(super) struct Fetcher<'a> {
     pub network: &'a Network<'a>,
-    pub environment: &'a Environment,
+    pub config: &'a CliConfig,
     pub transfer: Transfer<'a>,
 }
 
@@ -49,7 +50,7 @@ impl Fetcher<'_> {
         for _ in 0..MAX_INDIRECTIONS {
             let getter = remote.getter.clone().unwrap_or_else(|| remote.url.scheme().into());
             match (getter.as_str(), take_format(&mut remote)?) {
-                ("git", _) => git::clone(remote, folder, self.environment).await?,
+                ("git", _) => git::clone(remote, folder, &self.config.environment).await?,
                 ("file", None) => files::link(&local_path(&remote.url)?, folder)?,
                 ("file", Some(format)) => {
                     unpack(local_path(&remote.url)?, format, remote.take_argument("checksum"), folder).await?
@@ -69,9 +70,29 @@ impl Fetcher<'_> {
                     (remote, subfolder) = (next, Path::new(&inner).join(subfolder));
                     continue;
                 }
+                ("oci", _) => {
+                    let archive = folder.with_extension("download");
+                    let digest = self.download_from_oci(remote, &archive).await?;
+                    unpack(archive, Format::Zip, Some(digest), folder).await?;
+                }
+                (store @ ("s3" | "gcs"), format) => {
+                    let checksum = format.as_ref().and_then(|_| remote.take_argument("checksum"));
+                    let bucket = match store {
+                        "s3" => ModuleBucket::in_s3(&remote.url).await.map_err(Failure::new)?,
+                        _ => ModuleBucket::in_cloud_storage(&remote.url).map_err(Failure::new)?,
+                    };
+                    let archive = folder.with_extension("download");
+                    match format {
+                        None => buckets::download_folder(&bucket, folder).await?,
+                        Some(format) => {
+                            buckets::download_archive(&bucket, &archive).await?;
+                            unpack(archive, format, checksum, folder).await?;
+                        }
+                    }
+                }
                 (other, _) => {
                     let reason = format!("terrane does not download modules from `{other}` sources");
-                    return Err(Failure::new(reason).help("use a registry, git or an HTTPS archive; a module that Terraform or OpenTofu has installed in this folder is used as it is"));
+                    return Err(Failure::new(reason).help("use a registry, git, a bucket or an HTTPS archive; a module that Terraform or OpenTofu has installed in this folder is used as it is"));
                 }
             }
             return Ok(subfolder);

@@ -174,11 +174,7 @@ impl Installer<'_> {
         });
         let staging = files::staging(&self.project.in_data_dir("modules"))?;
         let folder = staging.path().join("package");
-        let fetcher = Fetcher {
-            network: &self.network,
-            environment: &self.config.environment,
-            transfer: self.transfer(call.into()),
-        };
+        let fetcher = Fetcher { network: &self.network, config: self.config, transfer: self.transfer(call.into()) };
         let subfolder = fetcher.fetch(location, &folder).await?.join(subfolder);
         Ok(Fetched { folder, subfolder, version, _staging: staging })
     }

@@ -10,6 +10,18 @@ use url::{Url, form_urlencoded};
 use crate::error::{Failure, Outcome};
 use crate::network::shown;
 
+/// The arguments of a source that are no secrets.
+const PLAIN_ARGUMENTS: [&str; 8] = ["ref", "depth", "archive", "checksum", "tag", "digest", "region", "version"];
+
+/// A source in its full form, without whatever may be a secret.
+pub fn shown_source(text: &str) -> String {
+    match Source::parse(text) {
+        Ok(source) if !text.starts_with('.') && source.may_hold_secret() => source.package.to_string(),
+        Ok(source) if !text.starts_with('.') => source.recorded(TERRAFORM_REGISTRY),
+        _ => text.to_owned(),
+    }
+}
+
 /// A package, and the module's folder in it. The text is the one that both peers record in `modules.json`.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Source {
@@ -64,7 +76,7 @@ impl Source {
     fn may_hold_secret(&self) -> bool {
         let Package::Remote(Remote { url, .. }) = &self.package else { return false };
         let has_user = url.password().is_some() || (url.scheme().starts_with("http") && !url.username().is_empty());
-        has_user || url.query_pairs().any(|(name, _)| !["ref", "depth", "archive", "checksum"].contains(&&*name))
+        has_user || url.query_pairs().any(|(name, _)| !PLAIN_ARGUMENTS.contains(&&*name))
     }
 
     /// The text for `modules.json`. It may hold a password.

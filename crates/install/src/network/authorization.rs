@@ -5,7 +5,7 @@ use reqwest::RequestBuilder;
 use url::Url;
 
 use super::Network;
-use crate::cli_config::Token;
+use crate::cli_config::{OciLogin, Token};
 use crate::error::{Failure, Outcome};
 
 /// Each says which kind of credentials the request would take, also where the user has none.
@@ -13,6 +13,7 @@ pub(crate) enum Authorization {
     Token(Option<Token>),
     /// A user and a password.
     Login(Option<(String, String)>),
+    Oci(Option<OciLogin>),
     /// The host's token does not go over plain HTTP.
     Withheld,
     /// The registry has said that its package needs none.
@@ -20,10 +21,13 @@ pub(crate) enum Authorization {
 }
 
 impl Authorization {
-    pub(super) fn add_to(&self, request: RequestBuilder) -> RequestBuilder {
+    pub fn add_to(&self, request: RequestBuilder) -> RequestBuilder {
         match self {
             Self::Token(Some(token)) => request.bearer_auth(token.reveal()),
-            Self::Login(Some((user, password))) => request.basic_auth(user, Some(password)),
+            Self::Login(Some((user, password))) | Self::Oci(Some(OciLogin::Password(user, password))) => {
+                request.basic_auth(user, Some(password))
+            }
+            Self::Oci(Some(OciLogin::AccessToken(token))) => request.bearer_auth(token),
             _ => request,
         }
     }
@@ -37,6 +41,7 @@ impl Authorization {
             Self::Login(_) => {
                 "check the host's login in ~/.netrc, or in the file that NETRC names; no token goes with this request"
             }
+            Self::Oci(_) => "run `docker login`, or add an `oci_credentials` block to the CLI configuration",
             Self::Withheld => "a token is sent only over HTTPS, unless a `host` block names the service",
             Self::None => "the registry said that this package needs no credentials, so none were sent",
         }

@@ -53,8 +53,7 @@ impl Network<'_> {
     }
 
     async fn discover(&self, host: &str) -> Outcome<Arc<Services>> {
-        let url = Url::parse(&format!("https://{host}/.well-known/terraform.json"))
-            .map_err(|error| Failure::new(format!("{host} is no host name: {error}")))?;
+        let url = discovery_url(host)?;
         if let Some(configured) = self.config.services.get(&normal_host(host)) {
             let resolved = configured.iter().filter_map(|(id, link)| Some((id.clone(), url.join(link).ok()?)));
             return Ok(Arc::new(resolved.collect()));
@@ -66,4 +65,9 @@ impl Network<'_> {
             links.into_iter().filter_map(|(id, link)| Some((id, page.resolve(link.as_str()?).ok()?))).collect(),
         ))
     }
+}
+
+pub(crate) fn discovery_url(host: &str) -> Outcome<Url> {
+    Url::parse(&format!("https://{host}/.well-known/terraform.json"))
+        .map_err(|error| Failure::new(format!("{host} is no host name: {error}")))
 }

@@ -11,13 +11,14 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use backon::{ExponentialBuilder, Retryable};
-use reqwest::header::{HeaderMap, RETRY_AFTER};
-use reqwest::{Client, Response, StatusCode, redirect};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
+use reqwest::{Client, RequestBuilder, Response, StatusCode, redirect};
 use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
 use url::Url;
 
 pub(crate) use self::authorization::Authorization;
+pub(crate) use self::discovery::discovery_url;
 use crate::CliConfig;
 use crate::cli_config::Token;
 use crate::error::{Failure, Outcome};
@@ -48,15 +49,21 @@ impl<T: Clone> Memo<T> {
     }
 }
 
-/// A successful answer, read whole.
+/// An answer, read whole.
 pub(crate) struct Page {
     /// After redirects: relative URLs in the page start here.
     pub url: Url,
+    pub status: StatusCode,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
 }
 
 impl Page {
+    /// `authorization` is what the request showed.
+    pub fn successful(self, authorization: &Authorization) -> Outcome<Self> {
+        if self.status.is_success() { Ok(self) } else { Err(refusal(&self.url, self.status, authorization)) }
+    }
+
     pub fn json<T: DeserializeOwned>(&self) -> Outcome<T> {
         serde_json::from_slice(&self.body).map_err(|error| {
             Failure::new(format!("the answer from {} is not as the protocol says: {error}", shown(&self.url)))
@@ -90,18 +97,29 @@ impl<'a> Network<'a> {
 
     /// A small document; `None` if the server says that there is none.
     pub async fn find(&self, url: &Url, authorization: &Authorization) -> Outcome<Option<Page>> {
+        let page = self.exchange(url, |client| authorization.add_to(client.get(url.clone()))).await?;
+        match page.status {
+            StatusCode::NOT_FOUND => Ok(None),
+            status if status.is_success() => Ok(Some(page)),
+            status => Err(refusal(url, status, authorization)),
+        }
+    }
+
+    /// A small answer of any status, unless it is one that may pass.
+    pub async fn exchange(&self, url: &Url, request: impl Fn(&Client) -> RequestBuilder) -> Outcome<Page> {
         let timeout = self.config.registry_timeout.unwrap_or(DEFAULT_TIMEOUT);
         retrying(self.config.registry_retries, async || {
-            let Some(response) = self.send(url, authorization, timeout).await? else { return Ok(None) };
-            let mut page = Page { url: response.url().clone(), headers: response.headers().clone(), body: Vec::new() };
+            let response = self.send(url, &request, timeout).await?;
+            let (url, status, headers) = (response.url().clone(), response.status(), response.headers().clone());
+            let mut page = Page { url, status, headers, body: Vec::new() };
             copy(response, &mut page.body, MAX_DOCUMENT_BYTES, None).await?;
-            Ok(Some(page))
+            Ok(page)
         })
         .await
     }
 
     pub async fn get(&self, url: &Url, authorization: &Authorization) -> Outcome<Page> {
-        self.find(url, authorization).await?.ok_or_else(|| not_found(url))
+        self.find(url, authorization).await?.ok_or_else(|| refusal(url, StatusCode::NOT_FOUND, authorization))
     }
 
     /// Saves an archive.
@@ -114,8 +132,10 @@ impl<'a> Network<'a> {
         transfer: &Transfer<'_>,
     ) -> Outcome<()> {
         retrying(retries.or(self.config.download_retries), async || {
-            let response =
-                self.send(url, authorization, STALL).await?.ok_or_else(|| Setback::Lasting(not_found(url)))?;
+            let response = self.send(url, |client| authorization.add_to(client.get(url.clone())), STALL).await?;
+            if !response.status().is_success() {
+                return Err(Setback::Lasting(refusal(url, response.status(), authorization)));
+            }
             let mut file = fs_err::File::create(path).map_err(|error| Setback::Lasting(error.into()))?;
             copy(response, &mut file, MAX_DOWNLOAD_BYTES, Some(transfer)).await
         })
@@ -125,31 +145,27 @@ impl<'a> Network<'a> {
     async fn send(
         &self,
         url: &Url,
-        authorization: &Authorization,
+        request: impl Fn(&Client) -> RequestBuilder,
         timeout: Duration,
-    ) -> Result<Option<Response>, Setback> {
+    ) -> Result<Response, Setback> {
         let client = self.client.get_or_init(client).as_ref().map_err(|why| Setback::Lasting(Failure::new(why)))?;
-        let request = authorization.add_to(client.get(url.clone()));
         let silent = |_| Setback::Passing(Failure::new(format!("{} gave no answer in {timeout:?}", shown(url))), None);
-        let response =
-            tokio::time::timeout(timeout, request.send()).await.map_err(silent)?.map_err(|error| broken(url, error))?;
+        let response = tokio::time::timeout(timeout, request(client).send()).await.map_err(silent)?;
+        let response = response.map_err(|error| broken(url, error))?;
         let status = response.status();
-        let failure = Failure::new(format!("{} answered {status}", shown(url)));
-        match status {
-            _ if status.is_success() => Ok(Some(response)),
-            StatusCode::NOT_FOUND => Ok(None),
-            StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
-                Err(Setback::Lasting(failure.help(authorization.help())))
-            }
-            _ if status == StatusCode::TOO_MANY_REQUESTS
-                || (status.is_server_error() && status != StatusCode::NOT_IMPLEMENTED) =>
-            {
-                let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-                Err(Setback::Passing(failure, seconds.map(Duration::from_secs)))
-            }
-            _ => Err(Setback::Lasting(failure)),
+        if status == StatusCode::TOO_MANY_REQUESTS
+            || (status.is_server_error() && status != StatusCode::NOT_IMPLEMENTED)
+        {
+            let seconds = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+            return Err(Setback::Passing(refusal(url, status, &Authorization::None), seconds.map(Duration::from_secs)));
         }
+        Ok(response)
     }
+}
+
+pub(crate) fn with_form(request: RequestBuilder, fields: &[(&str, &str)]) -> RequestBuilder {
+    let body = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
+    request.header(CONTENT_TYPE, "application/x-www-form-urlencoded").body(body)
 }
 
 /// The client follows `HTTPS_PROXY`, `NO_PROXY` and `SSL_CERT_FILE`, and drops credentials at a redirect to another host.
@@ -217,8 +233,10 @@ fn broken(url: &Url, error: reqwest::Error) -> Setback {
     if lasting { Setback::Lasting(failure) } else { Setback::Passing(failure, None) }
 }
 
-fn not_found(url: &Url) -> Failure {
-    Failure::new(format!("{} answered {}", shown(url), StatusCode::NOT_FOUND))
+fn refusal(url: &Url, status: StatusCode, authorization: &Authorization) -> Failure {
+    let failure = Failure::new(format!("{} answered {status}", shown(url)));
+    let is_denial = matches!(status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN);
+    if is_denial { failure.help(authorization.help()) } else { failure }
 }
 
 fn causes(error: &(dyn Error + 'static)) -> String {

@@ -14,6 +14,8 @@ use crate::events::Transfer;
 use crate::files;
 use crate::network::Network;
 
+const DOWNLOAD: &str = "package.zip";
+
 pub(super) struct Package {
     pub content_hash: String,
     /// The former, and that of the archive if there was one.
@@ -37,7 +39,7 @@ impl Package {
             Content::Archive(path) => (path.clone(), files::staging(workplace)?),
             Content::Download { url, retries } => {
                 let staging = files::staging(workplace)?;
-                let path = staging.path().join("package.zip");
+                let path = staging.path().join(DOWNLOAD);
                 network.download(url, &network.login(url)?, &path, *retries, &transfer).await?;
                 (path, staging)
             }
@@ -71,6 +73,11 @@ impl Package {
         hashes.insert(content_hash.clone());
         check(&offer.expected, &hashes)?;
         Ok(Self { content_hash, hashes, folder, staging })
+    }
+
+    /// Only for one that was downloaded.
+    pub fn keep_archive(&self, destination: &Path) -> Outcome<()> {
+        Ok(files::replace(&self.folder.with_file_name(DOWNLOAD), destination)?)
     }
 
     /// Makes `destination` hold the package: a link to its mirror or to its place in the plugin cache, or the files.

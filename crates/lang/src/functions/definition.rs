@@ -35,8 +35,8 @@ pub(crate) enum Special {
 
 #[derive(Clone)]
 pub(super) struct Parameter {
-    ty: Type,
-    null: bool,
+    pub(super) ty: Type,
+    pub(super) null: bool,
     unknown: bool,
     untyped: bool,
     marked: bool,
@@ -77,9 +77,9 @@ pub(super) fn list_of(element: Type) -> Parameter {
 pub(crate) struct Function {
     pub(super) name: &'static str,
     pub(crate) body: Body,
-    parameters: Vec<Parameter>,
-    rest: Option<Parameter>,
-    result: Result<Type, fn(&Arguments) -> Outcome<Type>>,
+    pub(super) parameters: Vec<Parameter>,
+    pub(super) rest: Option<Parameter>,
+    pub(super) result: Result<Type, fn(&Arguments) -> Outcome<Type>>,
     nullable: bool,
 }
 

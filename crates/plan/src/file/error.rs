@@ -18,6 +18,8 @@ pub struct FileError {
 pub enum Fault {
     #[error("cannot be read: {0}")]
     Unreadable(io::Error),
+    #[error("cannot be used: {0}")]
+    Undecodable(io::Error),
     #[error("cannot be written: {0}")]
     Unwritable(io::Error),
     #[error("is not a saved plan")]
@@ -36,9 +38,14 @@ impl FileError {
         matches!(self.fault, Fault::NotAPlan)
     }
 
+    pub fn is_undecodable(&self) -> bool {
+        matches!(self.fault, Fault::Undecodable(_))
+    }
+
     pub fn help(&self) -> &'static str {
         match self.fault {
             Fault::Unreadable(_) | Fault::NotAPlan => "name a file that `terrane plan -out=FILE` has written",
+            Fault::Undecodable(_) => "use the `plan` block of `encryption` that the plan was made with, or plan again",
             Fault::Unwritable(_) => "give `-out` a path in a folder that exists and has room",
             Fault::OfAPeer => "each program reads only its own plans: make one with `terrane plan -out=FILE`",
             Fault::OtherVersion(_) => "use the version of terrane that made the plan, or plan again",

@@ -4,6 +4,7 @@ use std::ops::AddAssign;
 use std::time::Duration;
 
 use terrane_address::AbsResourceInstance;
+use terrane_config::ProvisionerKind;
 use terrane_state::DeposedKey;
 
 use super::Change;
@@ -38,6 +39,7 @@ pub enum Event {
     AdoptedDiffers(Box<Change>),
     ProvisionerOutput {
         address: AbsResourceInstance,
+        provisioner: ProvisionerKind,
         line: String,
     },
 }
@@ -55,8 +57,8 @@ pub enum Step {
     Update,
     Delete,
     Forget,
-    /// Running one `local-exec` provisioner.
-    Provision,
+    /// Running one provisioner.
+    Provision(ProvisionerKind),
     /// The three steps in the life of an ephemeral resource.
     Open,
     Renew,

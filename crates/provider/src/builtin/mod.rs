@@ -10,7 +10,7 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use terrane_value::Value;
 
-pub use remote_state::RemoteStates;
+pub use remote_state::{RemoteStates, TYPE as REMOTE_STATE};
 
 use crate::{
     Answer, Applied, ApplyRequest, Capabilities, FunctionError, ImportTarget, MoveRequest, Object, PlanRequest,
@@ -105,8 +105,10 @@ impl ProviderReader for BuiltinFactory {
         Reports::new().answer(data::move_from(self.resource(request.target_type)?, request)?)
     }
 
-    async fn read_data(&self, _: &str, config: &Value, _: Option<&Value>) -> Answer<Value> {
-        Reports::new().answer(remote_state::read(&*self.states, config).await?)
+    /// In place of a `provider_meta`, it takes the data source's address.
+    async fn read_data(&self, _: &str, config: &Value, address: Option<&Value>) -> Answer<Value> {
+        let address = address.and_then(Value::as_str).unwrap_or_default();
+        Reports::new().answer(remote_state::read(&*self.states, address, config).await?)
     }
 
     async fn call_function(&self, name: &str, arguments: &[Value]) -> Result<Value, FunctionError> {

@@ -5,7 +5,7 @@ use terrane_value::{Name, Path, Step, Type, Value};
 
 use crate::{Attribute, Block, Reports, Schema};
 
-pub(super) const TYPE: &str = "terraform_remote_state";
+pub const TYPE: &str = "terraform_remote_state";
 
 /// Reads states from backends. `config` is a known object or map; an error is a sentence that says why.
 #[async_trait]
@@ -13,9 +13,10 @@ pub trait RemoteStates: Send + Sync {
     /// Makes no request.
     fn validate(&self, backend: &str, config: &Value) -> Result<(), String>;
 
-    /// The root outputs, or `None` if the workspace has no state.
+    /// The root outputs, or `None` if the workspace has no state. The data source's address chooses its keys.
     async fn outputs(
         &self,
+        address: &str,
         backend: &str,
         config: &Value,
         workspace: &str,
@@ -57,11 +58,11 @@ pub(super) fn validate(states: &dyn RemoteStates, config: &Value) -> Result<(), 
     verdict.map_err(|reason| error("config", "the backend of this remote state is not valid", reason))
 }
 
-pub(super) async fn read(states: &dyn RemoteStates, config: &Value) -> Result<Value, Reports> {
+pub(super) async fn read(states: &dyn RemoteStates, address: &str, config: &Value) -> Result<Value, Reports> {
     validate(states, config)?;
     let text = |argument| config.attr(argument).and_then(Value::as_str);
     let (backend, workspace) = (text("backend").unwrap_or_default(), text("workspace").unwrap_or("default"));
-    let outputs = states.outputs(backend, &mapping(config, "config")?, workspace).await;
+    let outputs = states.outputs(address, backend, &mapping(config, "config")?, workspace).await;
     let outputs = outputs.map_err(|reason| Reports::error("the remote state could not be read", reason))?;
     let outputs = outputs.ok_or_else(|| {
         let detail = format!("The {backend} backend holds no state for the workspace {workspace:?}.");

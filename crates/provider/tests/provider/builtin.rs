@@ -14,7 +14,13 @@ impl RemoteStates for OneState {
         (backend == "local").then_some(()).ok_or_else(|| "No such backend.".into())
     }
 
-    async fn outputs(&self, _: &str, _: &Value, workspace: &str) -> Result<Option<Vec<(String, Value)>>, String> {
+    async fn outputs(
+        &self,
+        _: &str,
+        _: &str,
+        _: &Value,
+        workspace: &str,
+    ) -> Result<Option<Vec<(String, Value)>>, String> {
         Ok((workspace == "default").then(|| vec![("a".into(), Value::int(1))]))
     }
 }

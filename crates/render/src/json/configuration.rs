@@ -76,7 +76,7 @@ json_object!(for Declared<'_, ResourceConfig>, |this, fields| {
 });
 
 json_object!(for Declared<'_, Provisioner>, |Declared { what: provisioner, .. }, fields| {
-    fields.put("type", "local-exec")?;
+    fields.put("type", provisioner.kind.name())?;
     fields.some("expressions", Expressions::of_arguments(&provisioner.body.attributes().0).unless_empty())?;
 });
 

@@ -61,7 +61,7 @@ impl<'a> EventStream<'a> {
         match event {
             Event::Started { address, step, id, .. } => {
                 let news = match step {
-                    Step::Provision => format!("{}...", doing(*step)),
+                    Step::Provision(_) => format!("{}...", doing(*step)),
                     Step::Read => "Refreshing...".to_owned(),
                     _ => format!("{}...{}", doing(*step), id_suffix(id.as_ref())),
                 };
@@ -73,18 +73,18 @@ impl<'a> EventStream<'a> {
             Event::Failed { step: Step::Refresh, .. } | Event::Expected(_) | Event::Progress => Ok(()),
             Event::Failed { address, step, elapsed, .. } => self.ended(address, *step, "errored", None, *elapsed),
             Event::AdoptedDiffers(change) => self.planned_change(change),
-            Event::ProvisionerOutput { address, line } => self.hook(
+            Event::ProvisionerOutput { address, provisioner, line } => self.hook(
                 address,
-                Step::Provision,
+                Step::Provision(*provisioner),
                 "progress",
-                format!("(local-exec): {line}"),
+                format!("({provisioner}): {line}"),
                 json!({"output": line}),
             ),
         }
     }
 
     pub fn still_running(&mut self, address: &AbsResourceInstance, step: Step, elapsed: Duration) -> io::Result<()> {
-        if matches!(step, Step::Refresh | Step::Provision) {
+        if matches!(step, Step::Refresh | Step::Provision(_)) {
             return Ok(());
         }
         let news = format!("Still {}... [{} elapsed]", words::step_in_progress(step), duration(elapsed));
@@ -171,7 +171,7 @@ impl<'a> EventStream<'a> {
     ) -> io::Result<()> {
         let mut fields = id_fields(id);
         let news = match step {
-            Step::Provision => format!("(local-exec) Provisioning {how}"),
+            Step::Provision(provisioner) => format!("({provisioner}) Provisioning {how}"),
             Step::Refresh => format!("Refresh {how}{}", id_suffix(id)),
             _ => {
                 fields["elapsed_seconds"] = json!(elapsed.as_secs());
@@ -193,7 +193,7 @@ impl<'a> EventStream<'a> {
         let (family, action) = match step {
             Step::Lookup | Step::Import | Step::Forget => return Ok(()),
             Step::Refresh => ("refresh", None),
-            Step::Provision => ("provision", None),
+            Step::Provision(_) => ("provision", None),
             Step::Read => ("apply", Some("read")),
             Step::Create => ("apply", Some("create")),
             Step::Update => ("apply", Some("update")),
@@ -205,8 +205,8 @@ impl<'a> EventStream<'a> {
         hook["resource"] = resource(address);
         if let Some(action) = action {
             hook["action"] = json!(action);
-        } else if step == Step::Provision {
-            hook["provisioner"] = json!("local-exec");
+        } else if let Step::Provision(provisioner) = step {
+            hook["provisioner"] = json!(provisioner.name());
         }
         self.info(&format!("{family}_{phase}"), format!("{address}: {news}"), json!({"hook": hook}))
     }

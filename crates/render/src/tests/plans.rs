@@ -175,7 +175,8 @@ fn events_read_as_lines_and_as_json() {
         events.push(Event::Finished { address: address(), deposed: None, step, id: id(), elapsed });
     }
     events.push(Event::AdoptedDiffers(Box::new(change("test_thing.a", Action::Update, OLD, r#"{ id = "i" }"#))));
-    events.push(Event::ProvisionerOutput { address: address(), line: "hello".into() });
+    let provisioner = terrane_config::ProvisionerKind::LocalExec;
+    events.push(Event::ProvisionerOutput { address: address(), provisioner, line: "hello".into() });
     events.push(Event::Failed { address: address(), deposed: None, step: Step::Create, elapsed });
     let tally = Tally { imported: 1, added: 2, ..Tally::default() };
     let lines = printed(|printer| {

@@ -31,7 +31,8 @@ impl Printer<'_> {
             return Ok(false);
         }
         self.page.end_line().paint(CYAN.bold(), "Note:");
-        self.page.paint(BOLD, " Objects have changed outside of terrane").put("\n\n");
+        // Atlantis looks for these very words.
+        self.page.paint(BOLD, " Objects have changed outside of Terraform").put("\n\n");
         self.page.line(if shows_all {
             "Since the last apply:"
         } else {

@@ -20,7 +20,7 @@ impl Printer<'_> {
             Event::Started { address, deposed, step, id } => {
                 self.progress(address, deposed.as_ref(), &format!("{}...{}", doing(*step), id_suffix(id.as_ref())));
             }
-            Event::Finished { step: Step::Refresh | Step::Lookup | Step::Provision, .. } => {}
+            Event::Finished { step: Step::Refresh | Step::Lookup | Step::Provision(_), .. } => {}
             Event::Finished { address, step, id, elapsed, .. } => {
                 let after =
                     if *step == Step::Import { String::new() } else { format!(" after {}", duration(*elapsed)) };
@@ -32,8 +32,8 @@ impl Printer<'_> {
                 self.page.end_line();
             }
             // A command's own colours are left as they are.
-            Event::ProvisionerOutput { address, line } => {
-                self.page.paint(BOLD, format_args!("{address} (local-exec):")).spaces(1).line(line);
+            Event::ProvisionerOutput { address, provisioner, line } => {
+                self.page.paint(BOLD, format_args!("{address} ({provisioner}):")).spaces(1).line(line);
             }
             Event::Expected(_) | Event::Progress | Event::Failed { .. } => {}
         }

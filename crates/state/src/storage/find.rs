@@ -21,6 +21,8 @@ pub(crate) struct Found {
     pub state: State,
     /// Of the bytes in the store, if there are any.
     pub digest: Option<Digest>,
+    /// The next run must store the state even if nothing changes, so that an earlier key can be given up.
+    pub needs_fallback: bool,
     pub interrupted: Creates,
     pub leftovers: Vec<Leftover>,
     /// Whether any of them has added to the state.
@@ -104,6 +106,7 @@ impl Storage {
     fn add_up(&self, stored: Option<Bytes>, beside: Beside) -> Result<Found, StateError> {
         let Beside { listing, journals, interrupted: remote_list, unreadable } = beside;
         let digest = stored.as_deref().map(Digest::of);
+        let needs_fallback = stored.as_ref().is_some_and(|bytes| self.codec.needs_fallback(bytes));
         let mut state = stored.map(|bytes| self.decode(bytes)).transpose()?.unwrap_or_default();
         let mut interrupted = interrupted::read(&*self.disk, &*self.codec, &self.journal, &state.lineage)?;
         if let Some((bytes, location)) = remote_list {
@@ -123,7 +126,7 @@ impl Storage {
             }
         }
         let has_replayed = leftovers.iter().any(|leftover| matches!(leftover.fit, Ok(1..)));
-        Ok(Found { state, digest, interrupted, leftovers, has_replayed, listing, unreadable })
+        Ok(Found { state, digest, needs_fallback, interrupted, leftovers, has_replayed, listing, unreadable })
     }
 
     /// One leftover for each run, from the longer copy of its journal.

@@ -24,7 +24,7 @@ impl Storage {
             let saving = Record::Saving { digest: digest.clone(), edits: leftover.journal.edit_count() };
             file = self.append_to(leftover, file, saving).await?;
             self.store.write(bytes).await?;
-            found.digest = Some(digest);
+            (found.digest, found.needs_fallback) = (Some(digest), false);
         }
         self.keep_interrupted(found.listing.as_ref(), &found.state.lineage, &found.interrupted).await?;
         let mut notices = Vec::new();

@@ -52,6 +52,22 @@ impl StateWriter {
         Ok(())
     }
 
+    /// Stores the state anew if only a fallback could read it, so that even an apply without changes ends a migration.
+    pub(super) async fn store_without_fallback(&self) -> Result<(), StateError> {
+        let (storage, working) = (&self.shared.storage, &self.shared.working);
+        if !working.lock().needs_fallback {
+            return Ok(());
+        }
+        let mut state = working.lock().state.clone();
+        state.serial = working.lock().next_serial;
+        let (digest, bytes) = storage.encode(&state)?;
+        storage.store.write(bytes).await?;
+        let working = &mut *working.lock();
+        (working.state.serial, working.next_serial) = (state.serial, state.serial + 1);
+        (working.digest, working.needs_fallback) = (Some(digest), false);
+        Ok(())
+    }
+
     pub(super) async fn start_journal(&self, session: &Session) -> Result<(), StateError> {
         let (shared, storage) = (&self.shared, &self.shared.storage);
         let mut header = {

@@ -13,6 +13,8 @@ pub(super) struct WorkingState {
     pub state: State,
     /// Of the bytes in the store.
     pub digest: Option<Digest>,
+    /// Whether they are not as the codec would write them now.
+    pub needs_fallback: bool,
     /// What the next snapshot gets.
     pub lineage: String,
     pub next_serial: u64,
@@ -40,6 +42,7 @@ impl WorkingState {
             next_serial: found.state.serial + 1,
             state: found.state,
             digest: found.digest,
+            needs_fallback: found.needs_fallback,
             edits: 0,
             saved_edits: 0,
             unsettled: found.interrupted,

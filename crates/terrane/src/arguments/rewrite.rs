@@ -8,7 +8,7 @@ use clap::{Arg, Command};
 use terrane_syntax::suggest;
 
 /// Terraform's commands that terrane lacks.
-const MISSING_COMMANDS: [&str; 6] = ["env", "login", "logout", "metadata", "modules", "stacks"];
+const MISSING_COMMANDS: [&str; 2] = ["env", "stacks"];
 
 /// The words for true and false that Terraform takes.
 pub fn parse_bool(word: &str) -> Option<bool> {

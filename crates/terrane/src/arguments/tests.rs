@@ -62,7 +62,7 @@ fn mistakes() {
     let lines = [
         "plna",
         "state lst",
-        "login",
+        "stacks",
         "plan -auto-approve",
         "apply -auto-aprove",
         "plan -chdir=x",

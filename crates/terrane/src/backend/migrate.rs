@@ -4,7 +4,7 @@ use terrane_backend::{Backend, Workspace};
 use terrane_state::{State, StateWriter};
 use terrane_syntax::{Diagnostic, Diagnostics};
 
-use super::{LockArguments, read, record};
+use super::{LockArguments, read, record, storage_in};
 use crate::context::Context;
 
 const OPERATION: &str = "migration";
@@ -42,7 +42,8 @@ impl Migration<'_> {
     }
 
     async fn migrate(&self, source: &Workspace, destination: &Workspace) -> Result<(), Diagnostics> {
-        let (from, to) = (self.from.storage(source)?, self.to.storage(destination)?);
+        let (from, to) =
+            (storage_in(self.context, self.from, source)?, storage_in(self.context, self.to, destination)?);
         let Some(state) = read(self.context, &from).await?.filter(|state| !state.is_empty()) else { return Ok(()) };
         // Both may be one place under other settings, which could not be locked twice.
         let is_there = |there: State| there.lineage == state.lineage && there.edits_to(&state).is_empty();

@@ -13,7 +13,8 @@ use std::sync::Arc;
 
 use terrane_backend::{Backend, Kind, Settings, StoredSettings, StoredState, Workspace};
 use terrane_config::Module;
-use terrane_state::{LocalPaths, State, Storage, SystemDisk};
+use terrane_plan::Origin;
+use terrane_state::{Codec, LocalPaths, State, Storage, SystemDisk};
 use terrane_syntax::{Diagnostic, Diagnostics};
 
 pub use self::block::add_body;
@@ -33,7 +34,7 @@ pub fn workspace(context: &Context) -> Result<String, Diagnostics> {
 pub struct Selected {
     settings: Settings,
     workspace: Workspace,
-    pub backend: Arc<Backend>,
+    backend: Backend,
     pub storage: Storage,
 }
 
@@ -44,25 +45,21 @@ impl Selected {
         root: Option<&Arc<Module>>,
         files: &StateFileArguments,
     ) -> Result<Self, Diagnostics> {
-        Self::new(context, current_settings(context, root)?, selected_workspace(context)?, files).await
-    }
-
-    /// The default workspace of the current backend, whichever is selected.
-    pub async fn default_workspace(context: &Context) -> Result<Self, Diagnostics> {
-        Self::new(context, current_settings(context, None)?, Workspace::default(), &StateFileArguments::default()).await
+        let (settings, workspace) = (current_settings(context, root)?, selected_workspace(context)?);
+        Self::new(context, settings, workspace, files, context.encryption()?.state()?).await
     }
 
     /// Where a saved plan's state is kept, whatever the folder is set up for now.
     pub async fn from_saved(
         context: &Context,
-        saved: &serde_json::Value,
-        workspace: &str,
+        origin: &Origin,
         files: &StateFileArguments,
+        codec: Arc<dyn Codec>,
     ) -> Result<Self, Diagnostics> {
         const UNUSABLE: &str = "the saved plan names a backend that cannot be used";
-        let stored: StoredSettings = serde_json::from_str(&saved.to_string()).map_err(failed(UNUSABLE))?;
+        let stored: StoredSettings = serde_json::from_str(&origin.backend.to_string()).map_err(failed(UNUSABLE))?;
         let settings = stored.settings().map_err(failed(UNUSABLE))?;
-        Self::new(context, settings, workspace.parse().map_err(failed(UNUSABLE))?, files).await
+        Self::new(context, settings, origin.workspace.parse().map_err(failed(UNUSABLE))?, files, codec).await
     }
 
     async fn new(
@@ -70,6 +67,7 @@ impl Selected {
         settings: Settings,
         workspace: Workspace,
         files: &StateFileArguments,
+        codec: Arc<dyn Codec>,
     ) -> Result<Self, Diagnostics> {
         let backend = connect(context, &settings).await?;
         let storage = match backend.local_path(&workspace) {
@@ -87,7 +85,7 @@ impl Selected {
                 backend.storage(&workspace)?
             }
         };
-        Ok(Self { settings, workspace, backend: Arc::new(backend), storage })
+        Ok(Self { settings, workspace, backend, storage: storage.with_codec(codec) })
     }
 
     pub fn workspace(&self) -> &str {
@@ -126,6 +124,17 @@ fn emptied(path: &Path) -> Option<Diagnostic> {
         Diagnostic::warning(format!("{} is empty, although it has a backup", path.display()))
             .help(format!("if the state was lost, copy {} over it before you apply", backup.display()))
     })
+}
+
+/// The current backend, whichever workspace is selected. It needs no keys.
+pub async fn current_backend(context: &Context) -> Result<Backend, Diagnostics> {
+    Ok(connect(context, &current_settings(context, None)?).await?)
+}
+
+/// The state of any workspace of the working folder.
+pub fn storage_in(context: &Context, backend: &Backend, workspace: &Workspace) -> Result<Storage, Diagnostics> {
+    let codec = crate::encryption::for_workspace(context, workspace)?;
+    Ok(backend.storage(workspace)?.with_codec(codec))
 }
 
 pub fn local_storage(paths: LocalPaths) -> Storage {

@@ -129,7 +129,7 @@ impl Rounds<'_> {
 
 async fn apply_saved(context: &Context, path: &Path, arguments: &Arguments) -> Outcome {
     let Arguments { run, planning, .. } = arguments;
-    let saved = SavedPlan::load(path).map_err(Diagnostic::from)?;
+    let saved = SavedPlan::load(context, path)?;
     planning.check_against(&saved.plan.options)?;
     saved.check_workspace(&backend::workspace(context)?)?;
 
@@ -140,8 +140,7 @@ async fn apply_saved(context: &Context, path: &Path, arguments: &Arguments) -> O
     let session = saved.session(context, config, variables, run.parallelism)?;
     saved.check_usable(&session.providers)?;
 
-    let backend =
-        Selected::from_saved(context, &saved.origin.backend, &saved.origin.workspace, &run.state_files).await?;
+    let backend = Selected::from_saved(context, &saved.origin, &run.state_files, session.encryption.state()?).await?;
     let estate = run.estate.estate.clone().or(saved.origin.estate.clone());
     session.join_estate(&EstateArguments { estate }, &backend)?;
     let import_only = planning.import_only || saved.plan.options.import_only;

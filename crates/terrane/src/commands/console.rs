@@ -6,13 +6,14 @@ use std::process::ExitCode;
 
 use terrane_engine::Inspector;
 use terrane_lang::to_console;
+use terrane_plan::Options;
 use terrane_syntax::{Diagnostic, Diagnostics, ExprKind, SourceFile, is_unfinished, parse_expression};
 use terrane_value::Type;
 
 use crate::backend::{self, Selected, StateFileArguments};
 use crate::context::{Context, Outcome};
 use crate::session::{Loading, ParallelismArguments, Session, VariableArguments, Variables};
-use crate::ui::Ui;
+use crate::ui::{Typed, Ui};
 
 const HELP: &str = "Type an expression to see its value, or type(EXPRESSION) to see its type. Nothing is changed.
 An expression may go on over several lines while a bracket is open. To leave, type `exit` or press Ctrl-D.";
@@ -22,25 +23,31 @@ pub struct Arguments {
     /// Read this state file instead
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
-    #[arg(long, hide = true)]
+    /// Make a plan first, and give the values that it expects
+    #[arg(long)]
     plan: bool,
     #[command(flatten)]
     variables: VariableArguments,
 }
 
 pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
-    if arguments.plan {
-        let error = Diagnostic::error("-plan is not supported").detail("The console reads the state as it is.");
-        return Err(error
-            .help("to see planned values, use `terrane plan -out=FILE` and `terrane show -json FILE`")
-            .into());
-    }
-    let variables = Variables::read_leniently(context, &arguments.variables)?;
+    let variables = match arguments.plan {
+        true => Variables::read(context, &arguments.variables, false)?,
+        false => Variables::read_leniently(context, &arguments.variables)?,
+    };
     let workspace = backend::workspace(context)?;
     let session = Session::open(context, variables, &Loading::default(), &workspace, ParallelismArguments::default())?;
     let files = StateFileArguments::reading(arguments.state);
     let backend = Selected::current(context, Some(&session.config.root().module), &files).await?;
-    let inspector = session.engine.inspect(&backend.read(context).await?.unwrap_or_default()).await;
+    let state = backend.read(context).await?.unwrap_or_default();
+    let inspector = match arguments.plan {
+        false => session.engine.inspect(&state).await,
+        true => {
+            let (plan, diagnostics) = session.engine.plan(&state, &[], Options::default()).await;
+            context.ui.warn_or_fail(diagnostics)?;
+            session.engine.inspect(&plan.prior_state).await.expecting(plan)
+        }
+    };
 
     let mut diagnostics = converse(&context.ui, &inspector).await.err().unwrap_or_default();
     diagnostics.extend(inspector.close().await);
@@ -50,8 +57,8 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
 /// A person sees each answer and may try again. A script gets the last answer alone, or the first error.
 async fn converse(ui: &Ui, inspector: &Inspector) -> Result<(), Diagnostics> {
     let interactive = std::io::stdin().is_terminal();
-    let mut last = None;
-    while let Some(entry) = read_entry(ui, interactive).await? {
+    let (mut last, mut history) = (None, Vec::new());
+    while let Some(entry) = read_entry(ui, interactive.then_some(&mut history)).await? {
         let answer = match entry.trim() {
             "" => continue,
             "exit" => break,
@@ -68,19 +75,21 @@ async fn converse(ui: &Ui, inspector: &Inspector) -> Result<(), Diagnostics> {
     Ok(())
 }
 
-async fn read_entry(ui: &Ui, interactive: bool) -> Result<Option<String>, Diagnostic> {
+/// Only a person at a terminal has a history.
+async fn read_entry(ui: &Ui, mut history: Option<&mut Vec<String>>) -> Result<Option<String>, Diagnostic> {
     let mut entry = String::new();
     while entry.is_empty() || is_unfinished(&entry) {
-        if interactive {
-            ui.write(|out| out.write_all(if entry.is_empty() { b"> " } else { b"  " }));
-        }
-        match ui.read_line().await? {
-            Some(line) => entry += &(line + "\n"),
-            None if interactive => {
-                ui.line("");
-                return Ok(None);
+        let typed = match &history {
+            Some(history) => ui.edit_line(if entry.is_empty() { "> " } else { "  " }, history.to_vec()).await?,
+            None => ui.read_line().await?.map_or(Typed::End, Typed::Line),
+        };
+        match typed {
+            Typed::Line(line) => {
+                entry += &format!("{line}\n");
+                history.iter_mut().filter(|_| !line.trim().is_empty()).for_each(|history| history.push(line.clone()));
             }
-            None => return Ok(Some(entry).filter(|entry| !entry.is_empty())),
+            Typed::Abandoned => entry.clear(),
+            Typed::End => return Ok(Some(entry).filter(|entry| !entry.is_empty() && history.is_none())),
         }
     }
     Ok(Some(entry))

@@ -41,7 +41,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
     }
     let variables = Variables::read(context, &arguments.variables, false)?;
     let config = match &arguments.plan {
-        Some(path) => SavedPlan::load(path).map_err(Diagnostic::from)?.config()?,
+        Some(path) => SavedPlan::load(context, path)?.config()?,
         None => load_config(context, &variables, &Loading::default())?,
     };
     let session =

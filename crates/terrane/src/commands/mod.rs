@@ -11,6 +11,9 @@ mod get;
 mod graph;
 mod import;
 mod init;
+mod login;
+mod metadata;
+mod modules;
 mod naming;
 mod output;
 mod plan;
@@ -21,6 +24,7 @@ mod show;
 mod state;
 mod taint;
 mod test;
+mod tree;
 mod validate;
 mod version;
 mod workspace;
@@ -75,8 +79,16 @@ pub enum Command {
     ForceUnlock(force_unlock::Arguments),
     /// Install the modules that the configuration calls
     Get(get::Arguments),
-    /// Show the providers that are needed, their schemas, or lock them
+    /// Show the providers that are needed, their schemas, or lock or mirror them
     Providers(providers::Arguments),
+    /// Show the modules that the configuration calls, with their sources and versions
+    Modules(modules::Arguments),
+    /// Get a token for a registry, and store it
+    Login(login::Arguments),
+    /// Remove the stored token of a registry
+    Logout(login::Arguments),
+    /// Describe the language, for editors
+    Metadata(metadata::Arguments),
     /// Show the versions of terrane and of the selected providers
     Version(version::Arguments),
     /// Print a completion script for a shell
@@ -92,6 +104,7 @@ impl Command {
             | Workspace(_) | ForceUnlock(_) | Test(_) => true,
             Validate(_) | Naming(_) | Discover(_) | Estate(_) | Query(_) | Show(_) | Output(_) | Fmt(_)
             | Console(_) | Graph(_) | Get(_) | Providers(_) | Version(_) | Completions(_) => false,
+            Modules(_) | Login(_) | Logout(_) | Metadata(_) => false,
         }
     }
 
@@ -121,6 +134,10 @@ impl Command {
             Self::ForceUnlock(arguments) => force_unlock::run(context, arguments).await,
             Self::Get(arguments) => get::run(context, arguments).await,
             Self::Providers(arguments) => providers::run(context, arguments).await,
+            Self::Modules(arguments) => modules::run(context, arguments),
+            Self::Login(arguments) => login::login(context, arguments).await,
+            Self::Logout(arguments) => login::logout(context, arguments).await,
+            Self::Metadata(arguments) => metadata::run(context, arguments),
             Self::Version(arguments) => version::run(context, arguments),
             Self::Completions(arguments) => completions::run(context, arguments),
         }

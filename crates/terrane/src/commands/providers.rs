@@ -2,11 +2,13 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use clap::ArgAction;
 use terrane_address::ProviderSource;
 use terrane_config::{Config, ModuleNode};
-use terrane_install::{Installer, Location, LockOptions, Needs, Platform};
+use terrane_install::{Installer, Location, LockOptions, MirrorOptions, Needs, Platform};
 
 use super::init::{providers_in_state, reporter};
+use super::tree::{self, Branch};
 use crate::context::{Context, Outcome};
 use crate::session::{self, Loading, Providers, TestDirectory, VariableArguments, Variables};
 
@@ -29,6 +31,8 @@ enum Command {
     Schema(SchemaArguments),
     /// Record the providers' checksums in the lock file, for this platform or for others
     Lock(LockArguments),
+    /// Save the providers' packages in a folder, for use as a filesystem or network mirror
+    Mirror(MirrorArguments),
 }
 
 #[derive(clap::Args)]
@@ -66,6 +70,22 @@ struct LockArguments {
     variables: VariableArguments,
 }
 
+#[derive(clap::Args)]
+struct MirrorArguments {
+    folder: PathBuf,
+
+    /// A platform to save packages for, such as darwin_arm64; may be repeated
+    #[arg(long, value_name = "OS_ARCH", default_values_t = [Platform::current()])]
+    platform: Vec<Platform>,
+
+    /// With `false`, take the newest versions that fit, whatever the lock file selects
+    #[arg(long, default_value_t = true, action = ArgAction::Set, hide_possible_values = true, value_name = "BOOL")]
+    lock_file: bool,
+
+    #[command(flatten)]
+    variables: VariableArguments,
+}
+
 pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
     let load =
         |variables, loading| session::load_config(context, &*Variables::read(context, variables, false)?, &loading);
@@ -94,12 +114,17 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
             context.ui.diagnostics(warnings);
             context.ui.success("Success! The lock file has the checksums for each platform.");
         }
+        Some(Command::Mirror(mirror)) => {
+            let needs = Needs::new(&*load(&mirror.variables, Loading::default())?, BTreeSet::new());
+            let (folder, platforms) = (mirror.folder.clone(), mirror.platform.clone());
+            let options = MirrorOptions { folder, platforms, follows_lock_file: mirror.lock_file };
+            let (project, report) = (context.project(), reporter(&context.ui));
+            let warnings = Installer::new(&project, context.cli_config()?, &report)?.mirror(&needs, &options).await?;
+            context.ui.diagnostics(warnings);
+        }
     }
     Ok(ExitCode::SUCCESS)
 }
-
-/// A line of the listing, with those below it.
-struct Branch(String, Vec<Branch>);
 
 fn listing(config: &Config, in_state: &BTreeSet<ProviderSource>) -> String {
     let mut branches = branches_of(config, config.root());
@@ -110,8 +135,7 @@ fn listing(config: &Config, in_state: &BTreeSet<ProviderSource>) -> String {
             runs.map(|(name, own)| Branch(format!("run.{name}"), branches_of(own, own.root()))).collect(),
         )
     }));
-    let mut text = String::from("\nProviders required by configuration:\n.\n");
-    write_branches(&mut text, &branches, "");
+    let mut text = format!("\nProviders required by configuration:\n{}", tree::draw(&branches));
     if !in_state.is_empty() {
         text += "\nProviders required by state:\n";
         text.extend(in_state.iter().map(|provider| format!("\n    provider[{provider}]\n")));
@@ -127,12 +151,4 @@ fn branches_of(config: &Config, node: &ModuleNode) -> Vec<Branch> {
         Some(Branch(format!("module.{name}"), branches_of(config, config.module(&node.path.child(name.clone()))?)))
     });
     providers.chain(modules).collect()
-}
-
-fn write_branches(text: &mut String, branches: &[Branch], indent: &str) {
-    for (index, Branch(label, below)) in branches.iter().enumerate() {
-        let (twig, stem) = if index + 1 < branches.len() { ("├── ", "│   ") } else { ("└── ", "    ") };
-        *text += &format!("{indent}{twig}{}\n", label.trim_end());
-        write_branches(text, below, &format!("{indent}{stem}"));
-    }
 }

@@ -29,10 +29,13 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
     let (format, version) = (&arguments.format, LANGUAGE_VERSION.to_string());
     let state = match &arguments.file {
         None => Selected::current(context, None, &StateFileArguments::default()).await?.read(context).await?,
-        Some(path) => match SavedPlan::load(path) {
+        Some(path) => match SavedPlan::read(path, &*context.encryption()?.plan()?) {
             Ok(saved) => return show_plan(context, &saved, format).await,
             Err(error) if error.is_not_a_plan() => {
-                Some(read_file(path).map_err(|error| error.help("name a saved plan or a state file"))?)
+                Some(read_file(context, path).map_err(|error| error.help("name a saved plan or a state file"))?)
+            }
+            Err(error) if error.is_undecodable() => {
+                Some(read_file(context, path).map_err(|_| Diagnostic::from(error))?)
             }
             Err(error) => return Err(Diagnostic::from(error).into()),
         },

@@ -10,7 +10,7 @@ use terrane_state::{State, StateWriter};
 use terrane_syntax::{Diagnostic, Diagnostics};
 
 use super::state::read_file;
-use crate::backend::{LockArguments, Selected, select_workspace, selected_workspace};
+use crate::backend::{LockArguments, current_backend, select_workspace, selected_workspace, storage_in};
 use crate::context::{Context, Outcome, failed, setting};
 
 /// How many objects a refusal to delete names.
@@ -62,7 +62,7 @@ enum Command {
 }
 
 pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
-    let backend = async || Selected::default_workspace(context).await.map(|selected| selected.backend);
+    let backend = async || current_backend(context).await;
     match arguments.command {
         Command::Show => context.ui.line(&*selected_workspace(context)?),
         Command::List { json: true } => {
@@ -86,7 +86,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
                 let error = Diagnostic::error(format!("the workspace \"{name}\" already exists"));
                 return Err(error.help(format!("run `terrane workspace select {name}`")).into());
             }
-            create(context, &backend, &name, state.as_deref().map(read_file).transpose()?, &lock).await?;
+            create(context, &backend, &name, state.map(|path| read_file(context, &path)).transpose()?, &lock).await?;
         }
         Command::Select { name, or_create, lock } => {
             check_selectable(&name)?;
@@ -101,7 +101,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
                 return Err(unknown(&name, &existing).into());
             }
         }
-        Command::Delete { name, force, lock } => delete(context, &*backend().await?, &name, force, &lock).await?,
+        Command::Delete { name, force, lock } => delete(context, &backend().await?, &name, force, &lock).await?,
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -139,7 +139,7 @@ async fn create(
             }
             Ok(())
         };
-        lock.holding(context, &backend.storage(name)?, "workspace-new", store).await?;
+        lock.holding(context, &storage_in(context, backend, name)?, "workspace-new", store).await?;
     }
     select_workspace(context, name)?;
     context.ui.success(format!("Created and switched to workspace \"{name}\"!"));
@@ -178,7 +178,7 @@ async fn delete(
         }
         Ok(backend.delete_workspace(name).await?)
     };
-    lock.holding(context, &backend.storage(name)?, "workspace-delete", delete).await?;
+    lock.holding(context, &storage_in(context, backend, name)?, "workspace-delete", delete).await?;
     context.ui.success(format!("Deleted workspace \"{name}\"!"));
     Ok(())
 }

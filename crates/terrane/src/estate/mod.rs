@@ -12,7 +12,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use terrane_backend::{Settings, StackReader, StoredState};
 use terrane_naming::Rules;
 use terrane_ownership::estate::{Estate, Holdings, StackResource};
-use terrane_state::{FormatError, State};
+use terrane_state::{Codec, FormatError};
 use terrane_syntax::{Diagnostic, Diagnostics, Span};
 use tokio::sync::Semaphore;
 
@@ -20,6 +20,7 @@ use self::cache::{Cache, Kept};
 pub use self::file::{EstateFile, FILE_NAME};
 use self::sources::Source;
 use crate::context::{Context, setting};
+use crate::encryption::{KeysOnDemand, state_codec_of};
 
 /// How many states are asked for at once, and how many of their bytes may be in memory.
 const AT_ONCE: usize = 32;
@@ -89,7 +90,12 @@ async fn read_states(
     if estate.unreadable.is_empty() {
         cache.retain(sources.iter().filter_map(|source| Some(source.stored.as_ref()?.location.as_str())));
     }
-    let reader = Arc::new(Reader { cache, rules: rules.clone(), room: Semaphore::new(BYTES_AT_ONCE as usize) });
+    let reader = Arc::new(Reader {
+        context: context.clone(),
+        cache,
+        rules: rules.clone(),
+        room: Semaphore::new(BYTES_AT_ONCE as usize),
+    });
     let (total, mut told) = (sources.len(), Instant::now());
     let reads = sources.into_iter().map(|source| tokio::spawn(reader.clone().read(source)));
     let mut reads = stream::iter(reads).buffered(AT_ONCE).enumerate();
@@ -129,6 +135,7 @@ async fn is_own(own: &OwnState, source: &Source, kept: &Result<Kept, String>) ->
 }
 
 struct Reader {
+    context: Context,
     cache: Cache,
     rules: Arc<Rules>,
     /// A permit for each byte.
@@ -141,22 +148,36 @@ impl Reader {
             None => Ok(Some(Holdings::default())),
             Some(stored) => match self.cache.get(stored).filter(|kept| kept.is_some() || !source.must_be_state) {
                 Some(kept) => Ok(kept),
-                None => self.fetch(stored, source.must_be_state).await.inspect(|kept| _ = self.cache.put(stored, kept)),
+                None => self.fetch_and_keep(&source, stored).await,
             },
         };
         (source, kept)
     }
 
-    async fn fetch(&self, stored: &StoredState, must_be_state: bool) -> Result<Kept, String> {
+    async fn fetch_and_keep(&self, source: &Source, stored: &StoredState) -> Result<Kept, String> {
+        let (context, root) = (self.context.clone(), source.root.clone());
+        let keys = KeysOnDemand::new(move || match &root {
+            Some((folder, workspace)) => state_codec_of(&context, folder, workspace),
+            None => context.encryption()?.remote_state(""),
+        });
+        let kept = self.fetch(stored, keys.clone(), source.must_be_state).await?;
+        // The cache is not encrypted.
+        if !keys.were_needed() {
+            self.cache.put(stored, &kept);
+        }
+        Ok(kept)
+    }
+
+    async fn fetch(&self, stored: &StoredState, codec: Arc<dyn Codec>, must_be_state: bool) -> Result<Kept, String> {
         let _room = self.room.acquire_many(stored.size.min(BYTES_AT_ONCE.into()) as u32).await;
         if stored.may_have_journal {
-            let loaded = stored.storage.read().await.map_err(|error| error.to_string())?;
+            let loaded = stored.storage.clone().with_codec(codec).read().await.map_err(|error| error.to_string())?;
             return Ok(Some(Holdings::of(&loaded.state.unwrap_or_default(), &self.rules)));
         }
         let Some(bytes) = stored.storage.store().read().await.map_err(|error| error.to_string())? else {
             return Ok(must_be_state.then(Holdings::default));
         };
-        match State::decode(&bytes) {
+        match codec.decode_state(bytes.clone()) {
             Ok(state) if must_be_state || !state.lineage.is_empty() || !state.is_empty() => {
                 Ok(Some(Holdings::of(&state, &self.rules)))
             }

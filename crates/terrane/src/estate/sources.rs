@@ -20,6 +20,8 @@ pub struct Source {
     pub stored: Option<StoredState>,
     /// If not, it is passed over unless it looks like a state.
     pub must_be_state: bool,
+    /// The folder and the workspace whose keys it has, if it is encrypted.
+    pub root: Option<(PathBuf, String)>,
 }
 
 /// Each place once, under its root's name if it has one.
@@ -45,6 +47,7 @@ pub async fn find(context: &Context, file: &EstateFile, problems: &mut Diagnosti
                 must_be_state: name.ends_with(".tfstate"),
                 name,
                 stored: Some(StoredState::local(&path)),
+                root: None,
             });
         }
     }
@@ -86,11 +89,11 @@ async fn of_root(
         false => unreadable(reason).help(help),
     })?;
     if workspaces.is_empty() {
-        return Ok(vec![Source { name, stored: None, must_be_state: true }]);
+        return Ok(vec![Source { name, stored: None, must_be_state: true, root: None }]);
     }
     let sources = workspaces.into_iter().map(|(workspace, stored)| {
         let name = if workspace.is_default() { name.clone() } else { format!("{name}@{workspace}") };
-        Source { name, stored: Some(stored), must_be_state: true }
+        Source { name, stored: Some(stored), must_be_state: true, root: Some((folder.clone(), workspace.to_string())) }
     });
     Ok(sources.collect())
 }
@@ -107,6 +110,7 @@ async fn under(context: &Context, finder: &StateFinder, states: &Prefix) -> Resu
         name: stored.location.clone(),
         must_be_state: stored.location.ends_with(".tfstate") || settings.kind == terrane_backend::Kind::Postgres,
         stored: Some(stored),
+        root: None,
     });
     Ok(sources.collect())
 }

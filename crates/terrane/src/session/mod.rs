@@ -12,6 +12,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use terrane_config::{Config, LoadOptions};
+use terrane_encryption::Encryption;
 use terrane_engine::{Engine, Inputs};
 use terrane_naming::{FILE_SUFFIX, Rules};
 use terrane_ownership::estate::{Estate, LazyEstate};
@@ -100,6 +101,7 @@ pub fn load_config(context: &Context, variables: &Variables, loading: &Loading) 
 pub struct Session {
     pub config: Arc<Config>,
     pub engine: Engine,
+    pub encryption: Arc<Encryption>,
     pub providers: Arc<Providers>,
     pub progress: Arc<Progress>,
     pub naming_rules: Arc<Rules>,
@@ -121,6 +123,7 @@ impl Session {
     ) -> Result<Self, Diagnostics> {
         let config = load_config(context, &variables, loading)?;
         let session = Self::new(context, config, variables, workspace, parallelism)?;
+        context.share_encryption(&session.encryption);
         if !loading.partial {
             context.ui.warn_or_fail(session.providers.check(&session.config))?;
         }
@@ -148,6 +151,9 @@ impl Session {
     ) -> Result<Self, Diagnostics> {
         let (providers, progress) = (Providers::new(context).for_config(&config), Progress::new(&context.ui));
         let (naming_rules, estate) = (naming_rules(&naming_files)?, Arc::<LazyEstate>::default());
+        let given = Arc::clone(&variables);
+        let encryption = crate::encryption::of_root(&context.folder, &config.root().module, move || Ok(given))?;
+        providers.read_remote_states_with(&encryption);
         let listener = Arc::clone(&progress);
         let engine = Engine::new(Inputs {
             config: Arc::clone(&config),
@@ -162,7 +168,17 @@ impl Session {
             folder: context.folder.clone(),
             original_folder: context.original_folder.clone(),
         });
-        Ok(Self { config, engine, providers, progress, naming_rules, estate, naming_files, context: context.clone() })
+        Ok(Self {
+            config,
+            engine,
+            encryption,
+            providers,
+            progress,
+            naming_rules,
+            estate,
+            naming_files,
+            context: context.clone(),
+        })
     }
 
     /// Tells the engine where the other states are. Nothing is read until an object is found.

@@ -141,6 +141,10 @@ impl RunArguments {
     ) -> Result<(Session, Selected), Diagnostics> {
         let workspace = backend::workspace(context)?;
         let session = Session::open(context, Arc::clone(variables), loading, &workspace, self.parallelism)?;
+        // An answer may be the passphrase. Otherwise the questions wait until the backend has proved usable.
+        if !loading.partial && session.encryption.covers_the_state() {
+            variables.ask_for_missing(&session.config).await;
+        }
         let selected = Selected::current(context, Some(&session.config.root().module), &self.state_files).await?;
         session.join_estate(&self.estate, &selected)?;
         if !loading.partial {

@@ -8,11 +8,12 @@ use parking_lot::Mutex;
 use terrane_address::ProviderSource;
 use terrane_backend::RemoteStateReader;
 use terrane_config::{Config, LANGUAGE_VERSION};
+use terrane_encryption::Encryption;
 use terrane_install::InstalledProviders;
 use terrane_plugin::{Package, PluginFactory, Settings};
 use terrane_provider::{BuiltinFactory, ProviderFactory};
 use terrane_render::Schemas;
-use terrane_state::{Attributes, State};
+use terrane_state::{Attributes, State, Unencrypted};
 use terrane_syntax::{BodySchema, Diagnostics};
 
 use crate::context::Context;
@@ -21,6 +22,7 @@ type Factory = Result<Arc<dyn ProviderFactory>, Diagnostics>;
 
 pub struct Providers {
     context: Context,
+    encryption: OnceLock<Arc<Encryption>>,
     installed: OnceLock<Result<InstalledProviders, Diagnostics>>,
     factories: Mutex<HashMap<ProviderSource, Arc<OnceLock<Factory>>>>,
     /// Whether `terraform_data` is to have its `store` block.
@@ -29,8 +31,12 @@ pub struct Providers {
 
 impl Providers {
     pub fn new(context: &Context) -> Arc<Self> {
-        let (installed, factories, has_store) = Default::default();
-        Arc::new(Self { context: context.clone(), installed, factories, has_store })
+        let (installed, factories, has_store, encryption) = Default::default();
+        Arc::new(Self { context: context.clone(), encryption, installed, factories, has_store })
+    }
+
+    pub fn read_remote_states_with(&self, encryption: &Arc<Encryption>) {
+        self.encryption.get_or_init(|| encryption.clone());
     }
 
     /// Fits the built-in provider to a configuration. It must come before any provider is asked for.
@@ -97,8 +103,13 @@ impl Providers {
 
     fn locate(&self, source: &ProviderSource) -> Factory {
         if source.is_built_in() {
+            let encryption = self.encryption.get().cloned();
+            let codec = move |address: &str| match &encryption {
+                Some(encryption) => encryption.remote_state(address).map_err(|errors| errors.to_string()),
+                None => Ok(Arc::new(Unencrypted) as _),
+            };
             return Ok(Arc::new(BuiltinFactory::with_store(
-                Arc::new(RemoteStateReader),
+                Arc::new(RemoteStateReader(codec)),
                 self.has_store.load(Ordering::Relaxed),
             )));
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use terrane_config::Config;
 use terrane_plan::{FileError, Origin, Plan};
-use terrane_state::{State, Unencrypted};
+use terrane_state::{Codec, State};
 use terrane_syntax::{Diagnostic, Diagnostics};
 
 use super::{ParallelismArguments, Providers, Session, Variables, read_naming_files};
@@ -21,8 +21,12 @@ pub struct SavedPlan {
 }
 
 impl SavedPlan {
-    pub fn load(path: &Path) -> Result<Self, FileError> {
-        terrane_plan::load(path, &Unencrypted).map(|(plan, origin)| Self { plan: Arc::new(plan), origin })
+    pub fn load(context: &Context, path: &Path) -> Result<Self, Diagnostics> {
+        Ok(Self::read(path, &*context.encryption()?.plan()?).map_err(Diagnostic::from)?)
+    }
+
+    pub fn read(path: &Path, codec: &dyn Codec) -> Result<Self, FileError> {
+        terrane_plan::load(path, codec).map(|(plan, origin)| Self { plan: Arc::new(plan), origin })
     }
 
     /// The configuration as it was when the plan was made. Its warnings were shown then.
@@ -104,6 +108,6 @@ impl Session {
             naming_rules: Some(self.naming_files.clone()),
             estate: estate.estate.clone(),
         };
-        Ok(terrane_plan::save(path, plan, &origin, &Unencrypted).map_err(Diagnostic::from)?)
+        Ok(terrane_plan::save(path, plan, &origin, &*self.encryption.plan()?).map_err(Diagnostic::from)?)
     }
 }

@@ -93,7 +93,9 @@ impl Variables {
             variables.given.insert(name, Given::Environment(text));
         }
         for path in automatic_variables_files(&context.folder).map_err(failed("cannot list the working folder"))? {
-            variables.add_file(&path, false);
+            // Those of another root are not in the working folder.
+            let is_here = std::env::current_dir().is_ok_and(|here| here == context.folder);
+            variables.add_file(&if is_here { path } else { context.folder.join(path) }, false);
         }
         for flag in &arguments.0 {
             match flag {
@@ -253,7 +255,12 @@ fn from_text(variable: &Variable, text: &str, origin: &str) -> Found {
 impl VariableSource for Variables {
     fn value(&self, variable: &Variable) -> Result<Option<Value>, Diagnostics> {
         self.faults.clone().into_result(())?;
-        Ok(self.supplied(variable)?.map(|(value, _)| value))
+        if let Some(planned) = self.planned.get().filter(|_| !variable.ephemeral) {
+            return Ok(planned.get(&*variable.name).cloned());
+        }
+        let answer = self.answers.try_lock().ok().and_then(|answers| answers.get(&*variable.name)?.clone());
+        let found = answer.map_or_else(|| self.supplied(variable), |text| from_text(variable, &text, "<answer>"));
+        Ok(found?.map(|(value, _)| value))
     }
 
     fn workspace(&self) -> Result<String, Diagnostics> {

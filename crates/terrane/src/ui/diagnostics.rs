@@ -1,5 +1,7 @@
 //! Printing diagnostics, with those that repeat folded into one.
 
+use std::sync::atomic::Ordering;
+
 use indexmap::IndexMap;
 use terrane_syntax::{Diagnostic, Diagnostics};
 
@@ -12,6 +14,11 @@ impl Ui {
     /// Keeps a file's lines out of every diagnostic from now on.
     pub fn conceal(&self, file_name: &str) {
         self.0.concealed.lock().push(file_name.to_owned());
+    }
+
+    /// For a command whose output no program parses.
+    pub fn warn_on_stdout(&self) {
+        self.0.warns_on_stdout.store(true, Ordering::Relaxed);
     }
 
     /// The diagnostics as they may be shown: in order, without repeats, quoting no concealed file.
@@ -37,13 +44,15 @@ impl Ui {
             return;
         }
         let compact = self.0.compact_warnings && !diagnostics.has_errors();
-        let mut sink = self.0.sink.lock();
         for diagnostic in fold_repeats(diagnostics) {
-            sink.error(&match &diagnostic.span {
+            let is_on_stdout = !diagnostic.is_error() && self.0.warns_on_stdout.load(Ordering::Relaxed);
+            let colour = if is_on_stdout { self.0.colour } else { self.0.colour_errors };
+            let text = match &diagnostic.span {
                 Some(span) if compact => format!("Warning: {} ({span})", diagnostic.summary),
                 None if compact => format!("Warning: {}", diagnostic.summary),
-                _ => format!("\n{}", diagnostic.render(self.0.colour_errors)),
-            });
+                _ => format!("\n{}", diagnostic.render(colour)),
+            };
+            if is_on_stdout { self.line(text) } else { self.0.sink.lock().error(&text) }
         }
     }
 

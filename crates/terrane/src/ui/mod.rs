@@ -7,6 +7,7 @@ mod diagnostics;
 mod document;
 mod flags;
 mod json_file;
+mod line_editor;
 mod progress;
 mod prompt;
 mod sink;
@@ -24,6 +25,7 @@ use terrane_render::{EventStream, Printer};
 use tokio_util::sync::CancellationToken;
 
 pub use flags::{DocumentArguments, JsonArguments, SensitiveArguments, ViewArguments};
+pub use line_editor::Typed;
 pub use progress::Progress;
 pub use prompt::InputArguments;
 use sink::Sink;
@@ -41,6 +43,7 @@ struct Shared {
     json_file: Mutex<Option<io::BufWriter<fs_err::File>>>,
     is_concise: AtomicBool,
     shows_sensitive: AtomicBool,
+    warns_on_stdout: AtomicBool,
     stop: CancellationToken,
     /// The names of the files whose lines no diagnostic may quote.
     concealed: Mutex<Vec<String>>,
@@ -65,6 +68,7 @@ impl Ui {
             json_file: Mutex::default(),
             is_concise: AtomicBool::new(false),
             shows_sensitive: AtomicBool::new(false),
+            warns_on_stdout: AtomicBool::new(false),
             stop,
             concealed: Mutex::default(),
             hidden_typing: Mutex::default(),

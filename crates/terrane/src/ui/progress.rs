@@ -75,7 +75,7 @@ impl Progress {
             Event::Expected(more) => return phase.total += more,
             Event::Progress => return phase.done += 1,
             // A provisioner runs within a create or a delete, which is counted already.
-            Event::Started { address, deposed, step, .. } if *step != Step::Provision => {
+            Event::Started { address, deposed, step, .. } if !matches!(step, Step::Provision(_)) => {
                 tracing::debug!(%address, ?step, "started");
                 let running = Running { started: Instant::now(), reminders: 0 };
                 phase.running.insert((address.clone(), deposed.clone(), *step), running);

@@ -1,13 +1,13 @@
 //! Questions to the user.
 
-use std::io;
+use std::io::{self, IsTerminal};
 
 use clap::ArgAction;
 use indicatif::ProgressDrawTarget;
 use terrane_syntax::Diagnostic;
 use terrane_system::terminal::HiddenTyping;
 
-use super::Ui;
+use super::{Typed, Ui, line_editor};
 use crate::arguments::parse_bool;
 use crate::context::{failed, setting};
 
@@ -49,8 +49,29 @@ impl Ui {
 
     /// The next line of stdin without its ending, or `None` at the end of the input.
     pub async fn read_line(&self) -> Result<Option<String>, Diagnostic> {
-        let read = tokio::task::spawn_blocking(|| io::stdin().lines().next().transpose());
-        match self.0.stop.run_until_cancelled(read).await {
+        self.await_input(|| io::stdin().lines().next().transpose()).await
+    }
+
+    /// A line from a person at a terminal, who may edit it and recall earlier ones.
+    pub async fn edit_line(&self, prompt: &'static str, history: Vec<String>) -> Result<Typed, Diagnostic> {
+        if !io::stdout().is_terminal() || setting("TERM").is_none_or(|name| name == "dumb") {
+            self.write(|out| out.write_all(prompt.as_bytes()));
+            let line = self.read_line().await?;
+            self.write(|out| out.write_all(if line.is_none() { b"\n" } else { b"" }));
+            return Ok(line.map_or(Typed::End, Typed::Line));
+        }
+        // Between two keys the terminal would echo by itself. This also restores it after a signal.
+        *self.0.hidden_typing.lock() = HiddenTyping::start();
+        let typed = self.await_input(move || line_editor::edit(prompt, history)).await;
+        self.restore_terminal();
+        typed
+    }
+
+    async fn await_input<T: Send + 'static>(
+        &self,
+        read: impl FnOnce() -> io::Result<T> + Send + 'static,
+    ) -> Result<T, Diagnostic> {
+        match self.0.stop.run_until_cancelled(tokio::task::spawn_blocking(read)).await {
             Some(line) => line.map_err(io::Error::other).flatten().map_err(failed("cannot read the input")),
             None => Err(Diagnostic::error("interrupted while waiting for an answer")),
         }

@@ -68,6 +68,8 @@ enum LockFileMode {
 
 pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
     arguments.format.apply(&context.ui)?;
+    // Terragrunt runs `init` by itself, and logs whatever comes on stderr as an error.
+    context.ui.warn_on_stdout();
     if arguments.upgrade && arguments.lockfile.is_some() {
         let error = Diagnostic::error("-upgrade changes the lock file, which -lockfile=readonly forbids");
         return Err(error.help("leave out one of the two").into());

@@ -30,6 +30,9 @@ pub fn reporter(ui: &Ui) -> impl Fn(Event) + Sync + use<> {
         Event::ProviderHashed { provider, version, platform, trust } => {
             ui.line(format!("- Hashed {} v{version} for {platform} ({trust})", provider.short()));
         }
+        Event::ProviderMirrored { provider, version, platform, trust } => {
+            ui.line(format!("- Mirrored {} v{version} for {platform} ({trust})", provider.short()));
+        }
         Event::LockFileWritten { path } => {
             ui.line(format!("Updated {}: commit it, so that everyone gets the same providers.", path.display()))
         }

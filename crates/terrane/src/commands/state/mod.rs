@@ -8,12 +8,14 @@ mod replace_provider;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use terrane_state::{State, StateError, Storage};
+use terrane_state::{Codec, State, StateError, Storage};
 use terrane_syntax::{Diagnostic, Diagnostics};
 
 use crate::backend::{LockArguments, Selected, StateFileArguments, local_storage};
 use crate::context::{Context, Outcome, failed};
+use crate::encryption::KeysOnDemand;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -70,30 +72,33 @@ struct EditArguments {
 impl EditArguments {
     async fn storage(&self, context: &Context) -> Result<Storage, Diagnostics> {
         if let Some(path) = &self.state {
-            return Ok(edited_file(path, self.backup.clone()));
+            return edited_file(context, path, self.backup.clone());
         }
         let files = StateFileArguments { backup: self.backup.clone(), ..StateFileArguments::default() };
         let selected = Selected::current(context, None, &files).await?;
-        Ok(selected.local_path().map_or(selected.storage, |path| edited_file(&path, files.backup)))
+        selected.local_path().map_or(Ok(selected.storage), |path| edited_file(context, &path, files.backup))
     }
 }
 
 /// Edits by hand come in series, so each has a backup of its own.
-fn edited_file(path: &Path, backup: Option<PathBuf>) -> Storage {
+fn edited_file(context: &Context, path: &Path, backup: Option<PathBuf>) -> Result<Storage, Diagnostics> {
     let dated = |second: i64| path.with_added_extension(format!("{second}.backup"));
     let backup = backup.or_else(|| (jiff::Timestamp::now().as_second()..).map(dated).find(|path| !path.exists()));
-    local_storage(StateFileArguments { backup, ..StateFileArguments::default() }.paths(path.to_owned()))
+    let paths = StateFileArguments { backup, ..StateFileArguments::default() }.paths(path.to_owned());
+    Ok(local_storage(paths).with_codec(context.encryption()?.state()?))
 }
 
-/// Reads a state that the user names: `-` is the standard input.
-pub fn read_file(path: &Path) -> Result<State, Diagnostic> {
+/// Reads a state that the user names, encrypted or not: `-` is the standard input.
+pub fn read_file(context: &Context, path: &Path) -> Result<State, Diagnostic> {
     let mut bytes = Vec::new();
     let read = match path.to_str() {
         Some("-") => std::io::copy(&mut std::io::stdin(), &mut bytes),
         _ => std::fs::File::open(path).and_then(|mut file| std::io::copy(&mut file, &mut bytes)),
     };
     read.map_err(failed(format!("cannot read {}", path.display())))?;
-    Ok(State::decode(&bytes).map_err(|fault| StateError::Format { location: path.display().to_string(), fault })?)
+    let (context, bytes) = (context.clone(), bytes.into());
+    let codec: Arc<dyn Codec> = KeysOnDemand::new(move || context.encryption()?.state());
+    Ok(codec.decode_state(bytes).map_err(|fault| StateError::Format { location: path.display().to_string(), fault })?)
 }
 
 /// The error for an address under which the state has no object.

@@ -42,7 +42,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
         None => carry_out(&arguments, from, None).await,
         Some(path) => {
             let across = async |to: &StateWriter| carry_out(&arguments, from, Some(to)).await;
-            lock.holding(context, &edited_file(path, arguments.backup_out.clone()), OPERATION, across).await
+            lock.holding(context, &edited_file(context, path, arguments.backup_out.clone())?, OPERATION, across).await
         }
     };
     lock.holding(context, &storage, OPERATION, work).await?;

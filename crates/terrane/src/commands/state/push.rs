@@ -22,7 +22,7 @@ pub struct Arguments {
 }
 
 pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
-    let mut pushed = read_file(&arguments.file)?;
+    let mut pushed = read_file(context, &arguments.file)?;
     let push = async |writer: &StateWriter| {
         let stored = writer.state();
         if let Some(objection) = objection(&stored, &pushed, writer.has_replayed()).filter(|_| !arguments.force) {
