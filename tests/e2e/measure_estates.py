@@ -1,14 +1,18 @@
 """The figures of docs/discovery.md. scripts/measure-discovery runs this; it takes too long for every change."""
 
 import json
+import os
 
 import pytest
 from moto.sqs.models import Queue
 
-from estates import beside, import_blocks, is_same, judge, lay_out, lose_the_state, type_of
+from estates import beside, chosen_settings, import_blocks, is_same, judge, lay_out, lose_the_state, lost_settings, rebuild, type_of
 from samples import block
 
 GOAL = 0.9
+UNCHANGED_GOAL = 0.95
+KEPT_GOAL = 0.98
+PEERS = os.environ.get("PEERS", "terraform tofu").split()
 
 
 def add_strangers(cloud):
@@ -53,18 +57,29 @@ def report(title, ws):
 def meets_the_goals(verdict):
     return (
         verdict.valid == verdict.resources
-        and len(verdict.unchanged) >= GOAL * len(verdict.valid)
+        and len(verdict.unchanged) >= UNCHANGED_GOAL * len(verdict.valid)
         and not verdict.secrets
     )
 
 
 def generate_for_imports(ws, made):
     verdicts = {}
-    for name, program in ("terrane", ws.program), ("terraform", "terraform"), ("tofu", "tofu"):
+    for name, program in [("terrane", ws.program), *zip(PEERS, PEERS, strict=True)]:
         folder = beside(ws, f"imports-{name}", program).write(import_blocks(made), "imports.tf")
         folder.run("plan", "-generate-config-out=found.tf", code=None, timeout=900)
-        verdicts[name] = report(f"{name} plan", folder)
-    assert meets_the_goals(verdicts["terrane"])
+        verdicts[name] = folder, report(f"{name} plan", folder)
+    assert meets_the_goals(verdicts["terrane"][1])
+    return verdicts
+
+
+def rebuild_from(name, folder, verdict, made, chosen):
+    valid = rebuild(folder, verdict)
+    lost, total = lost_settings(chosen, made, verdict, folder.managed()), sum(map(len, chosen.values()))
+    print(
+        f"{name}, rebuilt: {len(valid)} valid as a create, {len(folder.managed())} made, "
+        f"{total - len(lost)} of {total} settings kept" + (f"; lost: {lost}" if name == "terrane" else "")
+    )
+    assert name != "terrane" or (valid == verdict.resources and len(lost) <= (1 - KEPT_GOAL) * total)
 
 
 def generate_by_listing(ws, made):
@@ -72,6 +87,9 @@ def generate_by_listing(ws, made):
     ours = beside(ws, "listed-terrane", ws.program)
     ours.run("discover", *(f"-type={name}" for name in types), "-generate-config-out=found.tf", timeout=900)
     verdict = report("terrane discover", ours)
+    assert meets_the_goals(verdict)
+    if "terraform" not in PEERS:
+        return
 
     # Terraform lists below a parent only when told which, so it gets the types that need none.
     theirs = beside(ws, "listed-terraform", "terraform")
@@ -81,7 +99,6 @@ def generate_by_listing(ws, made):
             theirs.write(block(f'list "{name}" "all"', "provider = aws"), f"{name}.tfquery.hcl")
     theirs.run("query", "-generate-config-out=found.tf", timeout=900)
     report("terraform query", theirs)
-    assert meets_the_goals(verdict)
 
 
 @pytest.mark.parametrize("estate", ["aws", "more-aws", "kubernetes"])
@@ -95,10 +112,13 @@ def test_estate(estate, ws, cloud, request, monkeypatch):
     lay_out(ws, estate).using("terraform").init().apply("-parallelism=30", timeout=1800)
     made = ws.managed()
     print(f"\n{estate}: {len(made)} objects of {len({type_of(address) for address in made})} types")
+    chosen = chosen_settings(ws.using("terraform"))
     cloud.calls.clear()
-    if estate != "more-aws":
-        generate_for_imports(ws, made)
+    generated = generate_for_imports(ws, made) if estate != "more-aws" else {}
     if estate == "aws":
         generate_by_listing(ws, made)
     add_strangers(cloud)
     recover(ws, cloud, made)
+    for name, (folder, verdict) in generated.items() if estate == "aws" else ():
+        cloud.reset()
+        rebuild_from(name, folder, verdict, made, chosen)

@@ -126,3 +126,25 @@ def test_a_name_is_one_object_unless_the_objects_say_that_they_lie_apart(top):
 )
 def test_a_mistake_in_the_file_is_named(top, text, phrase):
     top.write(text, FILE).run("estate", "list", code=1).says(phrase, f"{FILE}:1")
+
+
+def test_an_object_that_does_not_say_where_it_lies_goes_by_its_neighbours(top):
+    def in_account(account):
+        both = json.loads(state(id="iam-account-password-policy"))
+        neighbour = json.loads(state(id=account, arn=f"arn:aws:iam::{account}:role/worker"))["resources"][0]
+        return json.dumps({**both, "resources": [*both["resources"], {**neighbour, "name": "neighbour"}]})
+
+    top.write(block('states "local"', 'paths = ["*.tfstate"]'), FILE).write(in_account("111111111111"), "prod.tfstate")
+    top.write(in_account("222222222222"), "dev.tfstate").run("estate", "check")
+    top.write(state(id="iam-account-password-policy"), "dev.tfstate")
+    assert [it["certain"] for it in json.loads(top.run("estate", "check", "-json", code=2).stdout)] == [False]
+    top.write('exclude = ["dev.*"]\n' + block('states "local"', 'paths = ["*.tfstate"]'), FILE).run("estate", "check")
+
+
+@backends(S3)
+def test_a_prefix_takes_in_the_workspaces_of_its_states(top, backend, cloud):
+    for key in "live/a", "env:/staging/live/a", "env:/staging/other/a":
+        cloud.client("s3").put_object(Bucket="states", Key=key, Body=state(id=key))
+    lines = 'bucket = "states"', 'prefix = "live/"', 'region = "us-east-1"', "use_path_style = true"
+    top.write(block('states "s3"', *lines), FILE)
+    assert sizes(top) == {"s3://states/live/a": 1, "s3://states/env:/staging/live/a": 1}

@@ -37,6 +37,16 @@ pub(crate) struct Destination {
 }
 
 impl Snapshot {
+    /// Gives a file another text, if it is one of the configuration's. A new one joins the root module.
+    pub fn edit(&mut self, name: &str, text: &str, is_new: bool) {
+        let new = StoredFile { name: name.to_owned(), text: text.to_owned() };
+        let files = self.folders.values_mut().flatten().chain(&mut self.import_files);
+        files.filter(|file| file.name == name).for_each(|file| *file = new.clone());
+        if is_new {
+            self.folders.entry(".".into()).or_default().push(new);
+        }
+    }
+
     /// Loads the configuration again, reading nothing from disk.
     pub fn load(&self) -> (Config, Diagnostics) {
         crate::loading::reload(self)

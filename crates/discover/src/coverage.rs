@@ -18,6 +18,8 @@ pub struct Coverage {
     pub gaps: BTreeMap<String, Gap>,
     /// The types that some state holds.
     pub types_in_use: BTreeSet<String>,
+    /// Where objects were found, and the flags that narrowed the search.
+    pub scope: BTreeSet<String>,
 }
 
 pub(crate) enum Status {
@@ -77,8 +79,14 @@ impl Row {
 
 impl Coverage {
     pub(crate) fn add(&mut self, found: &Found, status: Status) {
-        let (type_name, name) = (found.type_name.clone(), found.listed.display_name.clone());
-        self.objects.push(Counted { type_name, id: found.id(), name, status });
+        let is_secret = matches!(&status, Status::Managed(owners) if owners.iter().any(|owner| owner.hides_the_name));
+        let [id, name] = [found.id(), found.listed.display_name.clone()]
+            .map(|text| if is_secret { "(sensitive value)".to_owned() } else { text });
+        self.objects.push(Counted { type_name: found.type_name.clone(), id, name, status });
+        for (label, attribute) in [("account", "account_id"), ("project", "project"), ("region", "region")] {
+            let place = found.listed.identity.attr(attribute).and_then(|place| place.as_str());
+            self.scope.extend(place.map(|place| format!("{label} {place}")));
+        }
     }
 
     pub(crate) fn add_gap(&mut self, type_name: &str, gap: Gap) {
@@ -133,6 +141,9 @@ impl Coverage {
             |(name, gap): &(&String, &Gap)| matches!(gap, Gap::Failed(_)) || self.types_in_use.contains(*name);
         let mut report = self.json();
         report["made_at"] = json!(made_at);
+        report["scope"] = json!(self.scope);
+        report["failed"] =
+            self.gaps.iter().filter(|(_, gap)| matches!(gap, Gap::Failed(_))).map(|(name, _)| name.as_str()).collect();
         report["missed"] = self.gaps.iter().filter(matters).map(|(name, _)| name.as_str()).collect();
         // With no `<` in it, nothing in the data can end the element that holds it.
         let data = report.to_string().replace('<', "\\u003c");

@@ -16,7 +16,7 @@ use terrane_state::State;
 use terrane_syntax::{Diagnostic, Diagnostics, Expr};
 use terrane_value::Value;
 
-use crate::generate::{self, Described, Generated, Origin, Request, Undescribed};
+use crate::generate::{self, Described, Generated, Origin, Parts, Request, Undescribed};
 
 pub struct Site<'a> {
     pub config: &'a Config,
@@ -70,16 +70,16 @@ impl Site<'_> {
             .enumerate()
             .filter_map(|(position, answer)| Some((position, warnings.collect(answer)?)))
             .unzip();
-        let mut generated = self.generate(&objects, progress).await?;
+        let mut generated = warnings.absorb(self.generate(&objects, progress).await?);
         generated.iter_mut().flat_map(|one| &mut one.objects).for_each(|object| *object = positions[*object]);
         warnings.clone().into_result((generated, warnings))
     }
 
-    /// Resources for the import blocks that lack one.
-    pub async fn generate_for_imports(&self) -> Result<Vec<Generated>, Diagnostics> {
-        let mut objects = Vec::new();
+    /// Resources for the import blocks that lack one, and an error for each object that got none.
+    pub async fn generate_for_imports(&self) -> Result<(Vec<Generated>, Diagnostics), Diagnostics> {
+        let (mut objects, mut errors) = (Vec::new(), Diagnostics::new());
         let mut secrets = HashMap::new();
-        for import in self.inspector.undeclared_imports().await? {
+        for import in errors.absorb(self.inspector.undeclared_imports().await?) {
             if let Entry::Vacant(entry) = secrets.entry(import.block.object.expr().id()) {
                 entry.insert(self.secrets_of(&import.block).await?);
             }
@@ -95,7 +95,7 @@ impl Site<'_> {
                 origin: Origin::Imported(address.resource.name.to_string(), address.key),
             });
         }
-        self.generate(&objects, &|| ()).await
+        Ok((errors.absorb(self.generate(&objects, &|| ()).await?), errors))
     }
 
     /// The sensitive texts that an import block reads.
@@ -119,9 +119,9 @@ impl Site<'_> {
         &self,
         objects: &[Undescribed],
         progress: &(dyn Fn() + Sync),
-    ) -> Result<Vec<Generated>, Diagnostics> {
+    ) -> Result<(Vec<Generated>, Diagnostics), Diagnostics> {
         if objects.is_empty() {
-            return Ok(Vec::new());
+            return Ok(Default::default());
         }
         let module = &self.config.root().module;
         let in_state =
@@ -132,33 +132,44 @@ impl Site<'_> {
         let is_declared = &|type_name: &str, label: &str| {
             taken.contains(&Resource { mode: ResourceMode::Managed, type_name: type_name.into(), name: label.into() })
         };
-        let described = &self.described().await?;
-        generate::generate(Request { objects, described, is_declared, parallelism: self.parallelism, progress }).await
+        let ((described, parts), rules) = (self.described().await?, self.rules);
+        generate::generate(Request {
+            objects,
+            described: &described,
+            parts,
+            rules,
+            is_declared,
+            parallelism: self.parallelism,
+            progress,
+        })
+        .await
     }
 
-    async fn described(&self) -> Result<Vec<Described>, Diagnostics> {
-        let mut described = Vec::new();
+    async fn described(&self) -> Result<(Vec<Described>, Parts), Diagnostics> {
+        let (mut described, mut parts) = (Vec::new(), Parts::default());
         for (address, instance) in self.state.instances() {
-            let is_configured =
-                address.module.is_root() && self.config.root().module.resources.contains_key(&address.resource);
-            // A tainted object is about to get another id.
-            let Some(stored) = instance.current.as_ref().filter(|stored| is_configured && !stored.tainted) else {
+            let Some(stored) = instance.current.as_ref().filter(|_| address.resource.mode == ResourceMode::Managed)
+            else {
                 continue;
             };
-            if address.resource.mode != ResourceMode::Managed {
-                continue;
-            }
             let schemas = self.engine.schema(&instance.provider.provider).await?;
-            if let Some(schema) = schemas.resources.get(&address.resource.type_name) {
+            let Some(schema) = schemas.resources.get(&address.resource.type_name) else { continue };
+            let value = recall(stored, None).value;
+            parts.add(self.rules, &address.resource.type_name, schema, &value);
+            // A tainted object is about to get another id.
+            if address.module.is_root()
+                && self.config.root().module.resources.contains_key(&address.resource)
+                && !stored.tainted
+            {
                 described.push(Described {
                     resource: address.resource.clone(),
                     key: address.key.clone(),
                     schema: schema.clone(),
-                    value: recall(stored, None).value,
+                    value,
                 });
             }
         }
-        Ok(described)
+        Ok((described, parts))
     }
 }
 

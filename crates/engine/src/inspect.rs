@@ -1,10 +1,11 @@
 //! Looking at a configuration with its state, without planning: for the console, discovery and pruning.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use futures::StreamExt;
-use terrane_address::{AbsProviderConfig, AbsResourceInstance, LocalProviderConfig, ModulePath};
-use terrane_config::Import;
+use terrane_address::{AbsProviderConfig, AbsResourceInstance, LocalProviderConfig, ModulePath, ResourceMode};
+use terrane_config::{Import, moves};
 use terrane_eval::blocker::{Blocker, Outcome};
 use terrane_eval::graph::{self, Declaration, Key, NodeId};
 use terrane_eval::pool::Pool;
@@ -81,8 +82,8 @@ impl Inspector {
     }
 
     /// Looks up each target of the root module's import blocks that has no resource block. One that is missing, and may
-    /// be, is left out.
-    pub async fn undeclared_imports(&self) -> Result<Vec<UndeclaredImport>, Diagnostics> {
+    /// be, is left out. The others that cannot be had come as errors.
+    pub async fn undeclared_imports(&self) -> Result<(Vec<UndeclaredImport>, Diagnostics), Diagnostics> {
         let walk = &self.reading;
         let mut wanted = Vec::new();
         for &id in walk.graph.in_module(&walk.root.path) {
@@ -101,7 +102,10 @@ impl Inspector {
         let lookups = futures::stream::iter(wanted)
             .map(|(id, import, address, repetition_data)| self.look_up(id, import, address, repetition_data));
         let outcomes: Vec<_> = lookups.buffered(walk.run.parallelism).collect().await;
-        Ok(Blocker::gather(outcomes).map_err(Blocker::into_diagnostics)?.into_iter().flatten().collect())
+        let mut errors = Diagnostics::new();
+        let found =
+            outcomes.into_iter().filter_map(|outcome| errors.collect(outcome.map_err(Blocker::into_diagnostics))?);
+        Ok((found.collect(), errors))
     }
 
     async fn look_up(
@@ -119,6 +123,18 @@ impl Inspector {
         let claim = Claim::of_block(walk, &walk.root, id, &repetition_data, Some(client.schema()), false).await?;
         let found = adoption::look_up_now(&client, &claim).await?;
         Ok(found.map(|object| UndeclaredImport { address, provider, block, object }))
+    }
+
+    /// Whether the configuration makes an instance for an object of a state, once its `moved` blocks are followed.
+    /// `None` where that cannot be worked out.
+    pub async fn declared(&self, state: &State) -> BTreeMap<AbsResourceInstance, Option<bool>> {
+        let run = &self.reading.run;
+        let moved = moves::apply(&run.config, run.dialect(), state.instances().keys()).moved;
+        let mut declared = BTreeMap::new();
+        for address in state.instances().keys().filter(|address| address.resource.mode == ResourceMode::Managed) {
+            declared.insert(address.clone(), self.reading.declares(moved.get(address).unwrap_or(address)).await.ok());
+        }
+        declared
     }
 
     pub(crate) async fn finished_imports(&self) -> Result<Vec<Span>, Diagnostics> {

@@ -5,11 +5,14 @@
 
 mod adoption;
 mod apply;
+mod handover;
 mod inspect;
 mod naming;
 mod objects;
+mod pairing;
 mod plan;
 mod rounds;
+mod scopes;
 mod validate;
 
 use std::collections::BTreeMap;
@@ -17,8 +20,10 @@ use std::sync::Arc;
 
 pub use apply::Applied;
 pub use inspect::{Inspector, UndeclaredImport};
+pub use pairing::{Orphan, Pair, Pairing, Unpaired, names_of};
 use parking_lot::Mutex;
 pub use rounds::Frontend;
+pub use scopes::Scopes;
 use terrane_address::{AbsResourceInstance, ConfigResource, ProviderSource};
 use terrane_eval::blocker::Blocker;
 use terrane_eval::graph::{self, Graph, Key};
@@ -52,6 +57,25 @@ impl Engine {
         let mut run = Run::new(inputs);
         run.test = Some(test);
         Self { run: Arc::new(run), prior_rounds: Mutex::default() }
+    }
+
+    /// For plans that are only looked at.
+    pub fn for_trials(inputs: Inputs) -> Self {
+        let mut run = Run::new(inputs);
+        run.is_trial = true;
+        Self { run: Arc::new(run), prior_rounds: Mutex::default() }
+    }
+
+    pub fn inputs(&self) -> &Inputs {
+        &self.run
+    }
+
+    /// A walk that only evaluates, at the time of a plan. Its pool is the caller's to close.
+    async fn walk_after(&self, plan: &Plan, phase: Arc<dyn walk::Phase>) -> Arc<walk::Walk> {
+        let (mode, timestamp) = (terrane_lang::Mode::Plan, Some(plan.timestamp.clone()));
+        let settings = walk::Settings { mode, timestamp, conditions: walk::Conditions::Skipped };
+        let graph = graph::compile(&self.run, objects::whole_roots(&self.run, &plan.prior_state)).await;
+        walk::Walk::new(&self.run, &Arc::new(graph), &Pool::reading(&self.run), phase, settings)
     }
 
     async fn whole_graph(&self) -> Graph {
@@ -93,6 +117,13 @@ impl Engine {
     ) -> (Plan, Diagnostics) {
         let prior_rounds = self.prior_rounds.lock().clone();
         plan::plan(&self.run, Request { state, interrupted, options, prior_rounds, command: None }).await
+    }
+
+    /// The same for an open state, of which some objects may be on their way to another.
+    pub async fn plan_open(&self, writer: &StateWriter, options: Options) -> (Plan, Diagnostics) {
+        let (mut plan, mut diagnostics) = self.plan(&writer.state(), &writer.interrupted(), options).await;
+        plan.errored |= diagnostics.collect(handover::check(&plan, writer).await).is_none();
+        (plan, diagnostics)
     }
 
     /// An import-only plan of one claim. A dry run works out the differences too, and a missing object is no error in it.

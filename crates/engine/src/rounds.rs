@@ -35,9 +35,7 @@ impl Engine {
     ) -> Result<(Arc<Plan>, Applied), Diagnostics> {
         let (mut tally, mut round) = (Tally::default(), 1);
         loop {
-            let (state, interrupted) = (writer.state(), writer.interrupted());
-            let plan = Arc::new(frontend.approve(round, self.plan(&state, &interrupted, options.clone())).await?);
-            drop(state);
+            let plan = Arc::new(frontend.approve(round, self.plan_open(writer, options.clone())).await?);
             let applied = frontend.report(&plan, self.apply(plan.clone(), writer, options.import_only)).await?;
             tally += applied.tally;
             if applied.deferred.is_empty() || options.import_only {

@@ -14,6 +14,7 @@ use terrane_syntax::{Diagnostics, Span};
 use terrane_value::Value;
 use tokio_util::sync::CancellationToken;
 
+#[derive(Clone)]
 pub struct Inputs {
     pub config: Arc<Config>,
     pub providers: Arc<dyn Providers>,

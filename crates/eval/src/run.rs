@@ -22,6 +22,8 @@ use crate::{Inputs, TestProvider, TestRun};
 pub struct Run {
     inputs: Inputs,
     pub removals: Removals,
+    /// Its plans are never applied, so what guards an object against a destroy does not stop them.
+    pub is_trial: bool,
     has_opentofu_state: AtomicBool,
     installed: Cells<ProviderSource, Installed>,
     permits: Semaphore,
@@ -57,7 +59,7 @@ impl Run {
         inputs.parallelism = inputs.parallelism.clamp(1, Semaphore::MAX_PERMITS);
         let (permits, removals) = (Semaphore::new(inputs.parallelism), Removals::new(&inputs.config));
         let (has_opentofu_state, installed, work) = Default::default();
-        Self { permits, removals, has_opentofu_state, installed, work, test: None, inputs }
+        Self { permits, removals, has_opentofu_state, installed, work, test: None, is_trial: false, inputs }
     }
 
     /// Takes note of the state that the run works on, which may show that the root is OpenTofu's.

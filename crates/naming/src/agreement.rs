@@ -9,7 +9,7 @@ const TAGS: [&str; 2] = ["tags", "labels"];
 const DESCRIPTIONS: [&str; 2] = ["description", "comment"];
 
 /// Whether `found` has all that `wanted` sets. An empty collection asks for an empty one.
-pub(crate) fn includes(found: &Value, wanted: &Value) -> bool {
+pub fn includes(found: &Value, wanted: &Value) -> bool {
     match wanted.view() {
         View::Null => true,
         _ if is_empty(wanted) => is_empty(found),
@@ -70,7 +70,8 @@ impl Wanted<'_> {
     }
 }
 
-pub(crate) fn stays(found: &Value, planned: &Value) -> bool {
+/// Whether a plan leaves a value as it is, as far as it can tell. One zero is as good as another.
+pub fn stays(found: &Value, planned: &Value) -> bool {
     if found == planned || !planned.is_known() || (is_zero(found) && is_zero(planned)) {
         return true;
     }

@@ -48,7 +48,9 @@ impl Rules {
 
 fn unknown_scope() -> Scope {
     let scope = rule::scope(&Value::dynamic(), Value::dynamic());
-    ["env", "kind", "provider", "type"].into_iter().fold(scope, |scope, name| scope.with(name, Value::dynamic()))
+    ["env", "kind", "linked", "provider", "type"]
+        .into_iter()
+        .fold(scope, |scope, name| scope.with(name, Value::dynamic()))
 }
 
 struct Check<'a> {

@@ -27,10 +27,12 @@ mod subject;
 #[cfg(test)]
 mod tests;
 mod way;
+mod writing;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
+pub use agreement::{includes, stays};
 pub use explain::{Explanation, Method};
 pub use facts::{Fact, Inquiry, Question, TypeFacts};
 pub use listings::{Listings, describe};
@@ -43,6 +45,7 @@ use subject::Wanted;
 use terrane_provider::{ImportTarget, Object};
 use terrane_syntax::{Diagnostics, SourceFile};
 use way::{Stop, Way};
+pub use writing::Writing;
 
 /// How the name of a file of naming rules ends.
 pub const FILE_SUFFIX: &str = ".naming.hcl";

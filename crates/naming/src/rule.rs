@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use regex::Regex;
 use terrane_lang::{Functions, Mode, Scope, evaluate};
 use terrane_syntax::{
-    Block, Body, BodySchema, Content, Diagnostic, Diagnostics, Expr, SourceFile, Traversal, parse_file,
+    Block, Body, BodySchema, Content, Diagnostic, Diagnostics, Expr, SourceFile, Traversal, is_identifier, parse_file,
 };
 use terrane_value::Value;
 
@@ -50,6 +50,10 @@ const RULE: BodySchema = BodySchema {
         "same_as",
         "inline_in",
         "import_as",
+        "left_out",
+        "create_only",
+        "written_as",
+        "service",
         "kind",
         "unique",
         "local_name",
@@ -90,6 +94,7 @@ const BUILT_IN: &[(&str, &str)] = files![
     "aws/network",
     "aws/storage",
     "aws/traffic",
+    "aws/writing",
     "azurerm/common",
     "azurerm/named",
     "azurerm/derived",
@@ -143,6 +148,10 @@ pub(crate) struct Rule {
     pub facts: Settings,
     pub inline_in: Vec<String>,
     pub import_as: Option<Expr>,
+    pub left_out: Option<Expr>,
+    pub create_only: Vec<String>,
+    pub written_as: Option<Expr>,
+    pub service: Option<String>,
     pub data: Vec<Block>,
 }
 
@@ -261,6 +270,11 @@ impl Fields<'_> {
             facts: Settings::read(&mut self),
             inline_in: self.constant("inline_in", names, texts).unwrap_or_default(),
             import_as: self.expression("import_as", &["self"]),
+            left_out: self.expression("left_out", &["self", "linked"]),
+            create_only: self.constant("create_only", names, texts).unwrap_or_default(),
+            written_as: self.expression("written_as", &["self"]),
+            service: self
+                .constant("service", "a name for a file", |value| text(value).filter(|name| is_identifier(name))),
             data: std::mem::take(&mut self.content.blocks),
             written: self.content,
         }

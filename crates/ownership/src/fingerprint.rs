@@ -163,6 +163,13 @@ impl Fingerprint {
         self.kind() == other.kind() && conflict(&self.digests.identity, &other.digests.identity, counts)
     }
 
+    /// Whether something that never changes differs between two readings.
+    pub fn is_surely_other(&self, other: &Self) -> bool {
+        self.differs_in(other, Evidence::Unique)
+            || self.identities_conflict(other, |_| true)
+            || conflict(&self.digests.location, &other.digests.location, |_| true)
+    }
+
     /// As [`Self::likeness`], where nothing is known of the providers: only the objects can say that they lie apart.
     pub(crate) fn likeness_across_states(&self, other: &Self) -> Option<Likeness> {
         let lie_apart =

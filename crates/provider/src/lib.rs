@@ -15,7 +15,7 @@ pub mod rules;
 mod schema;
 mod traits;
 
-pub use body::{check_reference, decode, traversals};
+pub use body::{Dynamic, check_reference, decode, made_kind, traversals};
 pub use builtin::{BuiltinFactory, REMOTE_STATE, RemoteStates};
 pub use calls::{
     Answer, Applied, ApplyRequest, FunctionError, ImportTarget, Lease, ListRequest, Listed, MoveRequest, Object,

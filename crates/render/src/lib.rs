@@ -15,4 +15,4 @@ mod words;
 pub use json::EventStream;
 pub use objects::{Schemas, providers_of_plan};
 pub use text::{Printer, counted};
-pub use words::step_in_progress;
+pub use words::{planned, step_in_progress};

@@ -60,7 +60,7 @@ pub(crate) fn duration(elapsed: Duration) -> String {
 }
 
 /// What follows "Plan:".
-pub(crate) fn planned(Tally { imported, added, changed, destroyed, .. }: Tally) -> String {
+pub fn planned(Tally { imported, added, changed, destroyed, .. }: Tally) -> String {
     let imports = if imported > 0 { format!("{imported} to import, ") } else { String::new() };
     format!("{imports}{added} to add, {changed} to change, {destroyed} to destroy.")
 }

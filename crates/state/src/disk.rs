@@ -49,6 +49,23 @@ pub trait DiskFile: Send {
 }
 
 impl dyn Disk {
+    /// Makes or replaces a file, whole and durably.
+    pub(crate) fn put(&self, path: &Path, text: &[u8]) -> io::Result<()> {
+        let draft = suffixed(path, ".new");
+        self.open(&draft)?.overwrite(text)?;
+        self.rename(&draft, path)?;
+        self.sync_names_beside(path)
+    }
+
+    /// Removes a file durably, if there is one.
+    pub(crate) fn delete(&self, path: &Path) -> io::Result<()> {
+        if !self.exists(path)? {
+            return Ok(());
+        }
+        self.remove(path)?;
+        self.sync_names_beside(path)
+    }
+
     /// `None` if another process holds the lock.
     pub(crate) fn open_locked(&self, path: &Path) -> io::Result<Option<Box<dyn DiskFile>>> {
         loop {

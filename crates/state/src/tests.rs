@@ -1,6 +1,7 @@
 mod crashes;
 mod files;
 mod format;
+mod handover;
 mod lost_disk;
 mod recovery;
 mod remote;

@@ -130,6 +130,10 @@ impl StateWriter {
         self.shared.working.lock().state.clone()
     }
 
+    pub(crate) fn storage(&self) -> &Storage {
+        &self.shared.storage
+    }
+
     /// Outside a run, the creates whose outcome is not known.
     pub fn interrupted(&self) -> Vec<InterruptedCreate> {
         self.shared.working.lock().unsettled.values().cloned().collect()

@@ -31,7 +31,7 @@ pub fn remove_blocks(file: &Arc<SourceFile>, kind: &str, spans: &[Span]) -> Resu
 }
 
 /// Takes in the indentation and the line ending, unless a comment shares the line.
-fn with_own_lines(text: &str, block: Range<usize>) -> Range<usize> {
+pub fn with_own_lines(text: &str, block: Range<usize>) -> Range<usize> {
     let before = text[..block.start].trim_end_matches([' ', '\t']);
     let after = text[block.end..].trim_start_matches([' ', '\t']);
     match after.strip_prefix("\r\n").or(after.strip_prefix('\n')).or(after.is_empty().then_some(after)) {

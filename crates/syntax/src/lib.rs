@@ -26,13 +26,13 @@ use terrane_value::{Number, Type, Value};
 
 pub use body::{Attribute, Block, Body, Content};
 pub use diagnostic::{Diagnostic, DiagnosticData, Diagnostics, Severity};
-pub use edit::remove_blocks;
+pub use edit::{remove_blocks, with_own_lines};
 pub use expr::{BinaryOperator, Call, Expr, ExprKind, For, Name, ObjectItem, UnaryOperator};
 pub use format::format;
 pub use json::JsonString;
 pub use lexer::{is_identifier, is_unfinished};
 pub use limits::{MAX_DEPTH, MAX_SOURCE_BYTES};
-pub use schema::{BodySchema, Schema};
+pub use schema::{AnyAttribute, BodySchema, Schema};
 pub use source::{Position, SourceFile, Span};
 pub use suggestion::{Suggestions, suggest};
 pub use traversal::{Step, StepKind, Traversal};

@@ -49,7 +49,7 @@ impl Schema for BodySchema<'_> {
 }
 
 /// Admits every argument, and no block.
-struct AnyAttribute;
+pub struct AnyAttribute;
 
 impl Schema for AnyAttribute {
     fn has_attribute(&self, _: &str) -> bool {

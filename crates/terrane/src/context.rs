@@ -21,12 +21,14 @@ pub struct Context {
     pub ui: Ui,
     /// Cancelled by the first signal.
     pub stop: CancellationToken,
-    /// The root module's folder, absolute. It is also the working folder of the process.
+    /// The root module's folder, absolute.
     pub folder: PathBuf,
     /// The working folder before `-chdir`.
     pub original_folder: PathBuf,
     /// `.terraform`, or `TF_DATA_DIR`: absolute, or relative to `folder`.
     pub data_dir: PathBuf,
+    /// What leads from the working folder of the process to `folder`. Empty, but for another root.
+    way_there: PathBuf,
     pub environment: Arc<Environment>,
     /// For the settings of a backend, which any command may have to work out.
     pub variable_flags: VariableArguments,
@@ -48,10 +50,29 @@ impl Context {
             data_dir: setting("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into()).into(),
             environment: Arc::new(Environment::from_process(&original_folder)),
             original_folder,
+            way_there: PathBuf::new(),
             variable_flags: VariableArguments::default(),
             cli_config: Arc::default(),
             encryption: Arc::default(),
         })
+    }
+
+    /// For a second root module, beside the one that the command runs in.
+    pub fn of_other_root(&self, folder: &Path, variable_flags: VariableArguments) -> Result<Self, Diagnostic> {
+        let folder = folder.canonicalize().map_err(failed(format!("cannot find {}", folder.display())))?;
+        let data_dir = self.data_dir_of(&folder);
+        Ok(Self { way_there: folder.clone(), folder, data_dir, variable_flags, encryption: Arc::default(), ..self.clone() })
+    }
+
+    /// An absolute `TF_DATA_DIR` can serve only one root.
+    pub fn data_dir_of(&self, root: &Path) -> PathBuf {
+        let is_shared = self.data_dir.is_relative() || root.canonicalize().ok() == self.folder.canonicalize().ok();
+        root.join(if is_shared { &self.data_dir } else { Path::new(".terraform") })
+    }
+
+    /// A path that is relative to the root module, as the process reaches it.
+    pub fn reach(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.way_there.join(path)
     }
 
     /// The user's CLI configuration. Its warnings are printed when it is first read.

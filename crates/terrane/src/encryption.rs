@@ -37,9 +37,7 @@ pub fn for_workspace(context: &Context, workspace: &str) -> Result<Arc<dyn Codec
 
 /// The codec that a run in another root's folder would use for a workspace's state. This run's `-var` does not reach it.
 pub fn state_codec_of(context: &Context, folder: &Path, workspace: &str) -> Result<Arc<dyn Codec>, Diagnostics> {
-    let mut there = context.clone();
-    (there.folder, there.variable_flags) = (context.folder.join(folder), VariableArguments::default());
-    state_codec(there, workspace.to_owned())
+    state_codec(context.of_other_root(folder, VariableArguments::default())?, workspace.to_owned())
 }
 
 fn state_codec(context: Context, workspace: String) -> Result<Arc<dyn Codec>, Diagnostics> {

@@ -11,3 +11,7 @@ use crate::context::failed;
 pub fn replace(path: &Path, text: &str) -> Result<(), Diagnostic> {
     replace_file(path, text.as_bytes(), Access::Unchanged).map_err(failed(format!("cannot write {}", path.display())))
 }
+
+pub fn create(path: &Path, text: &str) -> Result<(), Diagnostic> {
+    replace_file(path, text.as_bytes(), Access::Ordinary).map_err(failed(format!("cannot write {}", path.display())))
+}

@@ -16,11 +16,14 @@ STEPS = {
     "state list": ["state", "list"],
     "check": ["estate", "check"],
     "check again": ["estate", "check"],
+    "refactor": ["refactor"],
+    "codify": ["codify"],
 }
 CYCLE = ("plan", "apply", "replan")
 LOG_GROUPS = 200
 GROWTH_GOAL = 12
 LATENCY_GOAL = 1.1
+PLANS_GOAL = 3
 
 AWS = """
 provider "aws" {
@@ -87,6 +90,23 @@ data "external" "all" {
   program = ["sh", "-c", "echo {}; exec sleep 0.1"]
 }
 """
+RENAMED = MODULES.replace("for_each = local.keys", "").replace("each.key", '"all"')
+LARGE_UNIT = """
+variable "key" {}
+resource "null_resource" "a" {
+  count    = 2500
+  triggers = { on = count.index }
+}
+resource "null_resource" "b" {
+  count    = 2500
+  triggers = { on = null_resource.a[count.index].id }
+}
+"""
+# The first 50 get a retention that the code and the state then forget, as if it had been set by hand.
+DRIFTED = AWS + "".join(
+    f'resource "aws_cloudwatch_log_group" "g{index}" {{\n  name_prefix = "g"\n  retention_in_days = {3653 if index < 50 else 7}\n}}\n'
+    for index in range(500)
+)
 
 
 def counted(name: str, trigger: str) -> str:
@@ -124,6 +144,8 @@ class Case:
     steps: tuple[str, ...] = CYCLE
     # Run first, and not measured.
     warm_up: tuple[str, ...] = ()
+    # Then, in a file, one text is put for another.
+    edits: tuple[tuple[str, str, str], ...] = ()
     # For each step, the least ratio of the cheaper peer's CPU time to ours. Peers run only where there are some.
     ratios: tuple[float, ...] = ()
     # The seconds that the provider's calls take at the default -parallelism.
@@ -167,6 +189,23 @@ CASES = {
         seconds=15,
         states=1000,
         files={"terrane.estate.hcl": ESTATE},
+    ),
+    "refactor": Case(
+        "A renamed module of 5,000 instances",
+        RENAMED,
+        steps=("plan", "refactor"),
+        warm_up=("plan", "apply"),
+        edits=(("main.tf", 'module "unit"', 'module "renamed"'),),
+        megabytes=None,
+        files={"unit/main.tf": LARGE_UNIT},
+    ),
+    "codify": Case(
+        "500 AWS log groups, 50 drifted",
+        DRIFTED,
+        steps=("plan", "codify"),
+        warm_up=("plan", "apply"),
+        edits=(("main.tf", "= 3653", "= 7"), ("terraform.tfstate", ": 3653,", ": 7,")),
+        megabytes=None,
     ),
     "import_only": Case("50,000 imports", KEYS + IMPORTS, 50000, ("import-only",), megabytes=500),
 } | {

@@ -113,5 +113,11 @@ def run(program: str, name: str) -> Iterator[Sample]:
             env |= {"XDG_CACHE_HOME": str(folder / "cache")}
         for arguments in [["init"], *(STEPS[step] for step in case.warm_up)]:
             watch([executable, *arguments], folder, env)
+        for path, old, new in case.edits:
+            text = (folder / path).read_text()
+            if old not in text:
+                sys.exit(f"{path} of {name} has no `{old}`")
+            (folder / path).write_text(text.replace(old, new))
+            watch([executable, "init"], folder, env)
         for step in case.steps:
             yield Sample(program, name, step, *watch([executable, *STEPS[step]], folder, env))

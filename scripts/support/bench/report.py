@@ -4,7 +4,7 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from .cases import CASES, CYCLE, GROWING, GROWTH_GOAL, LATENCY_GOAL, Case
+from .cases import CASES, CYCLE, GROWING, GROWTH_GOAL, LATENCY_GOAL, PLANS_GOAL, Case
 from .measure import PEERS, QUIET_PEERS, SAMPLING_SECONDS, Sample
 
 Row = tuple[str, str]
@@ -96,6 +96,9 @@ class Report:
         if (local := CASES[row[0]].local) and self.samples[(local, row[1]), "terrane"]:
             ratio = self.ours(row, "wall") / self.ours((local, row[1]), "wall")
             wall += ", " + self.judged(f"{ratio - 1:.1%} over a local state", ratio <= LATENCY_GOAL, label(row))
+        if row[1] in ("refactor", "codify"):
+            ratio = self.ours(row, "wall") / self.ours((row[0], "plan"), "wall")
+            wall += ", " + self.judged(f"{ratio:.1f}× the plan", ratio <= PLANS_GOAL, label(row))
         if seconds := CASES[row[0]].seconds:
             wall = self.judged(wall, self.ours(row, "wall") < seconds, f"wall time of {label(row)}")
         return [label(row), self.cell(row, "terrane", "cpu"), wall, self.our_memory(row)]

@@ -70,6 +70,10 @@ resource "aws_iam_user_group_membership" "deploy" {
 resource "aws_kms_key" "data" {
   description             = "Shop data"
   deletion_window_in_days = 7
+  policy = jsonencode({
+    Version   = "2012-10-17"
+    Statement = [{ Effect = "Allow", Action = "kms:*", Resource = "*", Principal = { AWS = aws_iam_role.orders.arn } }]
+  })
 }
 
 resource "aws_kms_alias" "data" {

@@ -10,6 +10,13 @@ resource "aws_lb_target_group" "web" {
   protocol    = "HTTP"
   target_type = "ip"
   vpc_id      = aws_vpc.shop.id
+
+  load_balancing_algorithm_type = "least_outstanding_requests"
+
+  health_check {
+    path    = "/health"
+    matcher = "200-299"
+  }
 }
 
 resource "aws_lb_listener" "http" {

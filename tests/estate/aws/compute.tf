@@ -4,6 +4,11 @@ resource "aws_lambda_function" "orders" {
   package_type  = "Image"
   image_uri     = "${aws_ecr_repository.web.repository_url}:1"
   timeout       = 30
+  architectures = ["arm64"]
+
+  ephemeral_storage {
+    size = 1024
+  }
 }
 
 resource "aws_lambda_permission" "nightly" {

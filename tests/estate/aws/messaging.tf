@@ -1,5 +1,6 @@
 resource "aws_sqs_queue" "failed" {
-  name = "shop-failed"
+  name                    = "shop-failed"
+  sqs_managed_sse_enabled = false
 }
 
 resource "aws_sqs_queue" "orders" {

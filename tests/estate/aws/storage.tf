@@ -67,6 +67,26 @@ resource "aws_dynamodb_table" "orders" {
     name = "order"
     type = "S"
   }
+
+  attribute {
+    name = "day"
+    type = "S"
+  }
+
+  global_secondary_index {
+    name            = "by-day"
+    hash_key        = "day"
+    projection_type = "ALL"
+  }
+
+  point_in_time_recovery {
+    enabled = true
+  }
+
+  ttl {
+    enabled        = true
+    attribute_name = "until"
+  }
 }
 
 resource "aws_ecr_repository" "web" {
@@ -87,5 +107,7 @@ resource "aws_ecr_lifecycle_policy" "web" {
 resource "aws_ebs_volume" "scratch" {
   availability_zone = local.zones[0]
   size              = 8
+  type              = "gp3"
+  encrypted         = true
   tags              = { Name = "shop-scratch" }
 }

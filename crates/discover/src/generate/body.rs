@@ -9,18 +9,37 @@ use super::document;
 use super::fit::elements;
 
 /// Gives the reference that stands for the start of a text, with that start's length.
-pub(super) type Refer<'a> = dyn FnMut(Option<&str>, &str) -> Option<(String, usize)> + 'a;
+pub type Refer<'a> = dyn FnMut(Option<&str>, &str) -> Option<(String, usize)> + 'a;
+
+/// A value as formatted code. `argument` is the one that it is given for; an empty one stands for a document.
+pub fn value_code(value: &Value, argument: Option<&str>, refer: &mut Refer) -> String {
+    const START: &str = "value = ";
+    let code = format!("{START}{}\n", term(value, argument.filter(|name| !name.is_empty()), refer));
+    super::formatted(code.clone()).unwrap_or(code)[START.len()..].trim_end().to_owned()
+}
+
+/// A nested block as formatted code.
+pub fn block_code(name: &str, block: &Block, config: &Value, refer: &mut Refer) -> String {
+    let code = format!("{name} {}\n", body(block, config, refer));
+    super::formatted(code.clone()).unwrap_or(code).trim_end().to_owned()
+}
 
 pub(super) fn body(block: &Block, config: &Value, refer: &mut Refer) -> Body {
     let mut arguments = arguments(block, config, refer);
     // What names the object comes first, and what takes several lines last.
     arguments.sort_by_key(|(name, term)| (name == "tags", name != "name", !matches!(term, Term::Text(_))));
     let mut blocks = Vec::new();
-    for (name, nested) in &block.blocks {
-        for (_, element) in config.attr(name).into_iter().flat_map(|value| elements(nested, value)) {
+    // Terraform takes blocks for a list of objects only from the old SDK, which has no nested attributes.
+    let may_be_block =
+        |name: &&str| block.blocks.contains_key(*name) || block.attributes.values().all(|it| it.nested.is_none());
+    for (name, nested) in
+        block.names().filter(may_be_block).filter_map(|name| Some((name, block.written_as_block(name)?)))
+    {
+        for (_, element) in config.attr(name).into_iter().flat_map(|value| elements(&nested, value)) {
+            arguments.retain(|(argument, _)| argument != name);
             let inner = body(&nested.block, element, refer);
             if nested.nesting != Nesting::Group || inner != Body::default() {
-                blocks.push((name.clone(), inner));
+                blocks.push((name.to_owned(), inner));
             }
         }
     }
@@ -31,11 +50,10 @@ pub(super) fn body(block: &Block, config: &Value, refer: &mut Refer) -> Body {
 fn arguments(block: &Block, config: &Value, refer: &mut Refer) -> Vec<(String, Term)> {
     let set = block.attributes.iter().filter_map(|(name, attribute)| Some((name, attribute, config.attr(name)?)));
     let written = set.filter(|(.., value)| !value.is_null()).map(|(name, attribute, value)| {
-        let term = match (&attribute.nested, document::argument_of_jsonencode(value)) {
-            (Some(nested), _) => nested_attribute(nested, value, refer),
-            (None, Some(document)) => Term::Call("jsonencode", Box::new(term(&document, None, refer))),
-            (None, None) if name == "tags" => literal(value),
-            (None, None) => term(value, Some(name), refer),
+        let term = match &attribute.nested {
+            Some(nested) => nested_attribute(nested, value, refer),
+            None if name == "tags" => literal(value),
+            None => term(value, Some(name), refer),
         };
         (name.clone(), term)
     });
@@ -58,6 +76,9 @@ pub(super) fn literal(value: &Value) -> Term {
 }
 
 fn term(value: &Value, argument: Option<&str>, refer: &mut Refer) -> Term {
+    if let Some(document) = argument.and_then(|_| document::argument_of_jsonencode(value)) {
+        return Term::Call("jsonencode", Box::new(term(&document, None, refer)));
+    }
     match value.view() {
         View::String(text) => Term::Text(match refer(argument, text) {
             Some((reference, length)) if length == text.len() => reference,

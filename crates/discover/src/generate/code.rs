@@ -26,6 +26,10 @@ pub(super) struct Body {
     pub blocks: Vec<(String, Body)>,
 }
 
+pub fn key_code(key: &str) -> String {
+    if is_identifier(key) && !["for", "null", "true", "false"].contains(&key) { key.to_owned() } else { quote(key) }
+}
+
 impl Term {
     fn is_one_line(&self) -> bool {
         match self {
@@ -57,8 +61,7 @@ impl Display for Term {
             Self::Object(entries) => {
                 writeln!(out, "{{")?;
                 for (key, term) in entries {
-                    let bare = is_identifier(key) && !["for", "null", "true", "false"].contains(&key.as_str());
-                    writeln!(out, "{} = {term}", if bare { key.clone() } else { quote(key) })?;
+                    writeln!(out, "{} = {term}", key_code(key))?;
                 }
                 write!(out, "}}")
             }

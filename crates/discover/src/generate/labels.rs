@@ -5,7 +5,12 @@ use std::collections::{HashMap, HashSet};
 use terrane_provider::Object;
 use terrane_value::{Value, json};
 
-const LONGEST: usize = 60;
+use super::secrets::holds_a_secret;
+
+/// Of a name in a label, and of a label that is made of two.
+const LONGEST_NAME: usize = 30;
+const LONGEST_PAIR: usize = 44;
+const WORDS_OF_A_DESCRIPTION: usize = 3;
 
 pub(super) struct Unlabelled<'a> {
     pub type_name: &'a str,
@@ -27,12 +32,27 @@ pub(super) fn own_name(object: &Object, is_reference: impl Fn(&str, &str) -> boo
         .filter(|name| name.ends_with("name") || ["bucket", "family", "statement_id"].contains(name));
     let names = ["name_prefix", "name"].into_iter().chain(identifying).chain(["description"]);
     let texts = names.filter_map(|name| {
-        value
-            .attr(name)?
-            .as_str()
-            .filter(|text| *text != "default" && !text.starts_with("terraform-") && !is_reference(name, text))
+        let text = value.attr(name)?.as_str()?;
+        (text != "default" && !text.starts_with("terraform-") && !is_reference(name, text)).then_some((name, text))
     });
-    tag.into_iter().chain(texts).map(slug).find(|slug| !slug.is_empty())
+    let shown = tag.map(|text| ("tag", text)).into_iter().chain(texts).filter(|(_, text)| !holds_a_secret(text));
+    shown.map(|(name, text)| shortened(&slug(text), name == "description")).find(|slug| !slug.is_empty())
+}
+
+/// A sentence says what it is about first. Names that share a path or a prefix differ at their ends.
+fn shortened(slug: &str, is_sentence: bool) -> String {
+    let mut words: Vec<_> =
+        slug.strip_prefix("aws_").or(slug.strip_prefix("alias_")).unwrap_or(slug).split('_').collect();
+    if is_sentence {
+        words.truncate(WORDS_OF_A_DESCRIPTION);
+    }
+    // What a machine has added to make a name unique tells people nothing.
+    words
+        .pop_if(|last| last.len() >= 8 && last.chars().filter(char::is_ascii_digit).count() >= 3 && slug.contains('_'));
+    let mut endings = (0..words.len()).map(|start| words[start..].join("_"));
+    endings
+        .find(|ending| ending.len() <= LONGEST_NAME)
+        .unwrap_or_else(|| slug.chars().take(LONGEST_NAME).collect::<String>().trim_end_matches('_').to_owned())
 }
 
 /// A label for each, such that no two of a type are alike and none is `taken`.
@@ -60,7 +80,7 @@ impl Unlabelled<'_> {
         let base = self.name.as_deref().or(self.parent.as_deref()).unwrap_or(kind);
         let mut choices = vec![base.to_owned()];
         choices.extend(self.name.as_ref().and(self.parent.as_ref()).map(|parent| format!("{parent}_{base}")));
-        choices.extend(self.partner.iter().map(|partner| format!("{base}_{partner}")));
+        choices.extend(self.partner.iter().flat_map(|partner| [format!("{base}_{partner}"), partner.clone()]));
         let details = ["type", "path_part", "cidr_block", "destination_cidr_block", "port", "from_port", "priority"];
         let details = details.iter().filter_map(|name| self.object.value.attr(name)).filter(|value| !value.is_null());
         let detail = details
@@ -68,6 +88,7 @@ impl Unlabelled<'_> {
             .map(|text| slug(&text))
             .find(|slug| !slug.is_empty());
         choices.extend(detail.map(|detail| format!("{base}_{detail}")));
+        choices.retain(|label| label.len() <= LONGEST_PAIR || label == base);
         let identity =
             json::encode_plain(self.object.identity.as_ref().unwrap_or(&self.object.value)).unwrap_or_default();
         choices.push(format!("{base}_{:06x}", crc32fast::hash(identity.as_bytes()) >> 8));
@@ -88,6 +109,5 @@ fn slug(text: &str) -> String {
         spaced.push(letter.to_ascii_lowercase());
     }
     let words = spaced.split(|letter: char| !letter.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    let joined = words.collect::<Vec<_>>().join("_");
-    joined[..joined.len().min(LONGEST)].trim_end_matches('_').to_owned()
+    words.collect::<Vec<_>>().join("_")
 }

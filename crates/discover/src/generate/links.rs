@@ -6,14 +6,14 @@ use terrane_provider::Block;
 use terrane_value::Value;
 
 /// An object that code may refer to.
-pub(super) struct Owner<'a> {
+pub struct Owner<'a> {
     pub type_name: &'a str,
     pub block: &'a Block,
     pub value: &'a Value,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Link {
+pub struct Link {
     /// The position of the owner.
     pub owner: usize,
     pub attribute: &'static str,
@@ -21,7 +21,7 @@ pub(super) struct Link {
     pub length: usize,
 }
 
-pub(super) struct Links<'a> {
+pub struct Links<'a> {
     owners: Vec<Owner<'a>>,
     /// Values that the cloud made up, which mean the same wherever they stand.
     opaque: HashMap<&'a str, Vec<(usize, &'static str)>>,

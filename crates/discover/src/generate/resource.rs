@@ -10,7 +10,7 @@ use terrane_value::{Path, Step, Value};
 
 use super::body::literal;
 use super::code::{Body, Term};
-use super::fit::{Fit, Verdict};
+use super::fit::{Fit, Tripwire, Verdict};
 use super::repetition::merge;
 use super::{Generated, Origin, Undescribed, formatted};
 
@@ -34,9 +34,15 @@ pub(super) fn write(
     body.leading.extend(provider.clone());
     let ignored: BTreeSet<_> =
         instances.iter().flat_map(|instance| &instance.fit.ignore_changes).map(traversal).collect();
+    let tripwires: BTreeSet<_> = instances.iter().flat_map(|instance| &instance.fit.tripwires).collect();
+    let mut lifecycle = Body { blocks: tripwires.into_iter().map(condition).collect(), ..Body::default() };
     if !ignored.is_empty() {
-        let arguments = vec![("ignore_changes".to_owned(), Term::List(ignored.into_iter().map(Term::Text).collect()))];
-        body.blocks.push(("lifecycle".to_owned(), Body { arguments, ..Body::default() }));
+        lifecycle
+            .arguments
+            .push(("ignore_changes".to_owned(), Term::List(ignored.into_iter().map(Term::Text).collect())));
+    }
+    if lifecycle != Body::default() {
+        body.blocks.push(("lifecycle".to_owned(), lifecycle));
     }
     let comments: BTreeSet<_> = instances.iter().flat_map(comments).collect();
     let comments: String = comments.into_iter().map(|comment| format!("# {comment}\n")).collect();
@@ -54,14 +60,33 @@ pub(super) fn write(
     };
     Ok(Generated {
         objects,
+        type_name: resource.type_name.to_string(),
         resource: formatted(format!(
             "{locals}{comments}resource \"{}\" \"{}\" {body}\n",
             resource.type_name, resource.name
         ))?,
         import,
         needs_values: instances.iter().any(|instance| !instance.fit.to_fill_in.is_empty()),
-        is_unclean: instances.iter().any(|instance| instance.fit.verdict != Verdict::Clean),
+        is_unclean: instances
+            .iter()
+            .any(|instance| instance.fit.verdict != Verdict::Clean || !instance.fit.lost.is_empty()),
     })
+}
+
+fn condition(Tripwire { field, condition }: &Tripwire) -> (String, Body) {
+    let (kind, condition, message) = match condition {
+        Some(condition) => {
+            ("postcondition", condition.as_str(), "This plan would send it to the cloud. Write the real value first.")
+        }
+        // It must refer to something.
+        None => ("precondition", "terraform.workspace == \"\"", "Write the real value, and remove this condition."),
+    };
+    let message = quote(&format!("`{field}` holds a placeholder. {message}"));
+    let arguments = [("condition", condition.to_owned()), ("error_message", message)];
+    (
+        kind.to_owned(),
+        Body { arguments: arguments.map(|(name, text)| (name.to_owned(), Term::Text(text))).into(), ..Body::default() },
+    )
 }
 
 fn identity_term(identity: &Value) -> Term {
@@ -102,7 +127,7 @@ fn repeat(resource: &Resource, instances: &[Instance]) -> Result<(Body, String),
 }
 
 fn comments(instance: &Instance) -> Vec<String> {
-    let Fit { to_fill_in, verdict, .. } = instance.fit;
+    let Fit { to_fill_in, lost, verdict, .. } = instance.fit;
     let subject =
         if *instance.key == InstanceKey::None { "This".to_owned() } else { format!("Instance {}", instance.key) };
     let fill_in = (!to_fill_in.is_empty()).then(|| {
@@ -116,6 +141,9 @@ fn comments(instance: &Instance) -> Vec<String> {
         Verdict::Refused(message) => {
             Some(format!("TODO: the provider refuses this, the nearest configuration found: {message}"))
         }
+        Verdict::NoCreate(message) => {
+            Some(format!("TODO: the provider would not create an object from this: {message}"))
+        }
         Verdict::Changes { replaces, fields, .. } => {
             let change = if *replaces { "a REPLACEMENT" } else { "an update" };
             let fields =
@@ -123,7 +151,13 @@ fn comments(instance: &Instance) -> Vec<String> {
             Some(format!("TODO: check {fields}. {subject} plans {change}, and no value that was read back avoids it."))
         }
     };
-    fill_in.into_iter().chain(flaw).collect()
+    let lost = (!lost.is_empty()).then(|| {
+        format!(
+            "TODO: add {}. The object has a value there, which the provider does not take back as it is.",
+            lost.join(", ")
+        )
+    });
+    fill_in.into_iter().chain(lost).chain(flaw).collect()
 }
 
 fn traversal(path: &Path) -> String {

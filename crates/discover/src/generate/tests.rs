@@ -43,8 +43,11 @@ async fn code(
     let is_declared = &|type_name: &str, label: &str| {
         described.iter().any(|one| *one.resource.type_name == *type_name && *one.resource.name == *label)
     };
-    let generated =
-        generate(Request { objects: &objects, described, is_declared, parallelism: 4, progress: &|| () }).await?;
+    let (parts, rules) = (Default::default(), &Default::default());
+    let (generated, errors) =
+        generate(Request { objects: &objects, described, parts, rules, is_declared, parallelism: 4, progress: &|| () })
+            .await?;
+    errors.into_result(())?;
     assert_eq!(cloud.writes(), []);
     Ok(file_text(&generated))
 }
@@ -54,7 +57,7 @@ fn arn(cloud: &Cloud, type_name: &str, id: &str) -> String {
 }
 
 #[tokio::test]
-async fn code_is_small_linked_escaped_and_free_of_secrets() {
+async fn code_is_linked_escaped_and_free_of_secrets() {
     let cloud = Cloud::new();
     let network = cloud.add(NETWORK, [name_tag("Shop floor"), ("kind", "${a} %{b}\n".into())]);
     let policy = format!(r#"{{"Resource":["{}/*"],"a:b":1}}"#, arn(&cloud, NETWORK, &network));

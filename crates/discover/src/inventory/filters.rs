@@ -26,6 +26,16 @@ impl Ignore {
         Ok(Self { types: glob(types)?, ids: ids.map(glob).transpose()?, reason })
     }
 
+    /// One estate file serves every provider, so only a name that begins as this one's do can be judged.
+    pub(super) fn mistake(&self, schema: &terrane_provider::ProviderSchema) -> Option<Diagnostic> {
+        let written = self.types.glob().glob();
+        let is_meant = schema.resources.names().next()?.split('_').next() == written.split('_').next();
+        let warning =
+            Diagnostic::warning(format!("the estate file ignores `{written}`, which is no type of the provider"));
+        (is_meant && !schema.resources.names().any(|name| self.types.is_match(name)))
+            .then(|| warning.suggest(written, schema.resources.names()))
+    }
+
     pub(super) fn matches(&self, found: &Found) -> bool {
         let is_named = |ids: &GlobMatcher| {
             let mut names = ["name", "arn"].into_iter().filter_map(|name| found.text(name));

@@ -73,9 +73,12 @@ impl Managed {
 
 /// The values that may be the id of what an object is a part of.
 pub(super) fn parent_ids(found: &Found) -> impl Iterator<Item = &Value> {
-    let schema = found.connection.reader.schema().resources.get(&found.type_name);
-    let required = schema.into_iter().flat_map(|schema| &schema.block.attributes).filter(|(_, it)| it.required);
-    required.filter_map(|(name, _)| found.listed.resource.as_ref()?.attr(name)).filter(|id| id.as_str().is_some())
+    let schema = found.connection.reader.schema();
+    found
+        .listed
+        .resource
+        .iter()
+        .flat_map(|object| terrane_ownership::estate::ids_of_wholes(schema, &found.type_name, object))
 }
 
 /// The arguments and kinds of block that a body in native syntax sets.

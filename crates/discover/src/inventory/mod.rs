@@ -74,6 +74,7 @@ pub async fn take(site: &Site<'_>, options: &Options<'_>) -> Result<Inventory, D
     coverage.types_in_use.extend(owners.estate.types(None).cloned());
     coverage.types_in_use.extend(owners.managed.objects.values().flat_map(|objects| objects.keys().cloned()));
     for (schema, local) in &schemas {
+        inventory.warnings.extend(options.ignores.iter().filter_map(|ignore| ignore.mistake(schema)));
         let listable: BTreeSet<_> = schedule::listable(schema).collect();
         let wanted: BTreeSet<_> =
             listable.iter().copied().filter(|name| options.types.include(name, site.rules)).collect();

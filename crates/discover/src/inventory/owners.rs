@@ -5,10 +5,8 @@ use std::sync::Arc;
 
 use futures::{StreamExt, stream};
 use terrane_naming::Inquiry;
-use terrane_ownership::estate::{Estate, Owner};
-use terrane_provider::Object;
+use terrane_ownership::estate::{Estate, Owner, types_of_wholes};
 use terrane_syntax::{Diagnostic, Diagnostics};
-use terrane_value::Value;
 
 use super::managed::{Managed, parent_ids};
 use crate::{Found, Site};
@@ -71,36 +69,12 @@ impl<'a> Owners<'a> {
             .await
     }
 
-    /// A stack sets a bucket's versioning as a property of the bucket. Another state may write a group's rules inside
-    /// the group; its code is not at hand, so it is taken to do so unless it holds such rules by themselves.
+    /// The owners that the marks name on a listed object of which this one is a part.
     fn of_the_whole(&self, part: &Found, marked: &HashMap<(String, String), Vec<Owner>>) -> Vec<Owner> {
-        let (rules, type_name) = (self.site.rules, &part.type_name);
-        let inline =
-            rules.inline_in(type_name).into_iter().filter_map(|argument| Some((argument.split_once('.')?.0, true)));
-        let by_name = type_name.match_indices('_').skip(1).map(|(end, _)| (&type_name[..end], false));
-        let schemas = &part.connection.reader.schema().resources;
-        for (whole, may_be_inline) in inline.chain(by_name).filter(|(whole, _)| schemas.contains(whole)) {
-            for id in parent_ids(part) {
-                let key = (whole.to_owned(), id.as_str().unwrap_or_default().to_owned());
-                let mut owners = marked
-                    .get(&key)
-                    .cloned()
-                    .unwrap_or_else(|| self.estate.holders(&rules.facts(whole), &beside(part, id)));
-                let holds_such = |owner: &Owner| self.estate.types(Some(&owner.state)).any(|held| held == type_name);
-                owners.retain(|owner| !owner.is_state || (may_be_inline && !holds_such(owner)));
-                if !owners.is_empty() {
-                    return owners;
-                }
-            }
-        }
-        Vec::new()
+        let wholes = types_of_wholes(self.site.rules, part.connection.reader.schema(), &part.type_name);
+        let of_type = |(whole, _): (&str, _)| {
+            parent_ids(part).find_map(|id| marked.get(&(whole.to_owned(), id.as_str()?.to_owned())))
+        };
+        wholes.into_iter().find_map(of_type).into_iter().flatten().filter(|owner| !owner.is_state).cloned().collect()
     }
-}
-
-/// An object of this id, in the region and the account of another.
-fn beside(other: &Found, id: &Value) -> Object {
-    let region = other.text("region").map(|region| ("region", Value::string(region)));
-    let account =
-        other.listed.identity.attr("account_id").map(|account| Value::object([("account_id", account.clone())]));
-    Object { identity: account, ..Object::new(Value::object([("id", id.clone())].into_iter().chain(region))) }
 }

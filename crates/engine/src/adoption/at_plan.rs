@@ -205,14 +205,10 @@ impl Claims {
         let proposal = propose(client, node, Some(instance_object.clone()), config, forced).await?;
         let preview = proposal.preview(client, config);
         if proposal.action.replaces() && !replace_requested {
-            match claim.strictness {
-                Strictness::Refuse => {
-                    return Err(client.fail(refusals::would_destroy(client, &found, &preview, Severity::Error)));
-                }
-                Strictness::Warn => {
-                    client.walk.warn([refusals::would_destroy(client, &found, &preview, Severity::Warning)])
-                }
+            if claim.strictness == Strictness::Refuse && !client.walk.run.is_trial {
+                return Err(client.fail(refusals::would_destroy(client, &found, &preview, Severity::Error)));
             }
+            client.walk.warn([refusals::would_destroy(client, &found, &preview, Severity::Warning)]);
         }
         self.add_import(client, claim, &instance_object)?;
         let names =

@@ -36,10 +36,11 @@ impl OtherOwners {
     }
 
     /// Without its marks, which may come from our own configuration.
-    pub async fn holding(client: &Client, object: &Object) -> Self {
-        let (run, estate) = (&client.walk.run, client.walk.run.estate.get().await);
-        let known = estate.holders(&run.naming_rules.facts(client.type_name()), object);
-        Self { known, unreadable: estate.unreadable.clone(), unchecked: Diagnostics::new() }
+    pub async fn holding(client: &Client, object: &Object) -> Outcome<Self> {
+        let run = &client.walk.run;
+        let (estate, settings) = (run.estate.get().await, client.walk.settings_of(&client.provider().address).await?);
+        let known = estate.holders_here(&run.naming_rules, inquiry(client, &settings), object).await;
+        Ok(Self { known, unreadable: estate.unreadable.clone(), unchecked: Diagnostics::new() })
     }
 
     /// Empty only if no state that cannot be read may hold it.
@@ -83,7 +84,7 @@ pub(super) async fn check(client: &Client, claim: &Claim, found: &Found) -> Outc
 
 /// For an object that a plan found free.
 pub async fn refuse_if_held(client: &Client, object: &Object) -> Outcome<()> {
-    match &OtherOwners::holding(client, object).await.surely()?[..] {
+    match &OtherOwners::holding(client, object).await?.surely()?[..] {
         [] => Ok(()),
         owners => Err(client.fail(shared(&client.address, owners, Severity::Error))),
     }
@@ -127,13 +128,15 @@ pub(super) fn shared(ours: &AbsResourceInstance, owners: &[Owner], severity: Sev
         "It is managed by:\n{}\nEach would undo the other's changes, and destroying one would destroy both.",
         listed(owners)
     );
-    let consent = if owners.iter().any(|owner| owner.is_certain) {
+    let consent = if owners.iter().all(|owner| owner.has_the_whole) {
+        "if its owner does not set this part"
+    } else if owners.iter().any(|owner| owner.is_certain) {
         "if its owner is giving it up"
     } else {
         detail += "\nThe type and the id agree, and the objects do not say where they lie.";
         "if these are two objects, or its owner is giving it up"
     };
-    let handover = match owners.iter().any(|owner| owner.is_state) {
+    let handover = match owners.iter().any(|owner| owner.is_state && !owner.has_the_whole) {
         true => ", or move it with `terrane refactor -from=ROOT`",
         false => "",
     };

@@ -103,6 +103,7 @@ pub async fn apply(run: &Arc<Run>, plan: Arc<Plan>, writer: &StateWriter, import
 }
 
 async fn begin(plan: &Plan, writer: &StateWriter, import_only: bool) -> Result<(), Diagnostic> {
+    crate::handover::check(plan, writer).await?;
     if plan.errored {
         return Err(
             Diagnostic::error("this plan failed, and cannot be applied").help("mend its errors, and plan again")

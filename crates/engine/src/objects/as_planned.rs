@@ -20,7 +20,7 @@ impl AsPlanned {
         Self { plan: plan.clone() }
     }
 
-    async fn value(&self, instance: Instance) -> Outcome<Value> {
+    pub async fn value(&self, instance: Instance) -> Outcome<Value> {
         let address = &instance.address;
         if let Some(change) = self.plan.change(address).filter(|change| change.keeps_an_object()) {
             return Ok(change.after.clone());

@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 use aside::Aside;
 use builder::PlanBuilder;
+pub use moved::expanded;
 use normal_phase::NormalPhase;
 pub use prior_state_phase::PriorStatePhase;
 use roots::scoped_roots;

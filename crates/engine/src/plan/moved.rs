@@ -15,9 +15,9 @@ use terrane_syntax::{Diagnostic, Diagnostics, Severity};
 use super::aside::Aside;
 
 #[derive(Default)]
-pub(super) struct Expanded {
+pub struct Expanded {
     modules: FxHashMap<ModulePath, Vec<ModuleInstance>>,
-    module_instances: FxHashSet<ModuleInstance>,
+    pub module_instances: FxHashSet<ModuleInstance>,
     pub resource_instances: FxHashSet<AbsResourceInstance>,
 }
 
@@ -45,7 +45,7 @@ pub fn errors(walk: &Arc<Walk>) -> Diagnostics {
 }
 
 /// The instances that the walk has come upon so far.
-pub(super) fn expanded(walk: &Arc<Walk>) -> Expanded {
+pub fn expanded(walk: &Arc<Walk>) -> Expanded {
     let mut expanded = Expanded::default();
     let mut module_instances = vec![walk.root.clone()];
     while let Some(module_instance) = module_instances.pop() {

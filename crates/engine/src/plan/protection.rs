@@ -11,7 +11,7 @@ use super::builder::PlanBuilder;
 /// It comes last, since the expression may read anything, and whoever plans a delete holds a permit.
 pub async fn refusals(walk: &Arc<Walk>, builder: &PlanBuilder) -> Vec<Blocker> {
     let mut refusals = Vec::new();
-    for address in builder.destroyed() {
+    for address in builder.destroyed().into_iter().filter(|_| !walk.run.is_trial) {
         match walk.protection(&address).await {
             Ok(None) => {}
             Ok(Some(span)) => refusals.push(

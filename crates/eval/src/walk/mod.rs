@@ -18,6 +18,7 @@ mod provider;
 mod provider_instances;
 mod scope;
 mod values;
+mod wide_scopes;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -68,3 +68,53 @@ rule {
   types   = ["kubernetes_*"]
   phantom = false
 }
+
+rule {
+  types   = ["kubernetes_*"]
+  service = "kubernetes"
+}
+
+rule {
+  types = ["kubernetes_service", "kubernetes_service_v1"]
+  left_out = {
+    "spec.cluster_ip"             = self.spec[0].cluster_ip != "None"
+    "spec.cluster_ips"            = true
+    "spec.health_check_node_port" = true
+  }
+}
+
+rule {
+  types    = ["kubernetes_persistent_volume_claim*"]
+  left_out = { "spec.volume_name" = can(regex("^pvc-", self.spec[0].volume_name)) }
+}
+
+rule {
+  types    = ["kubernetes_job*", "kubernetes_pod", "kubernetes_pod_v1"]
+  left_out = { "spec.node_name" = true, "spec.selector" = try(self.spec[0].manual_selector != true, true) }
+}
+
+# An import gives `object`, with all that the server has added, and no `manifest`.
+rule {
+  types = ["kubernetes_manifest"]
+  written_as = {
+    object = null
+    manifest = merge(
+      { for name, value in self.object : name => value if name != "status" },
+      {
+        metadata = {
+          name      = self.object.metadata.name
+          namespace = try(self.object.metadata.namespace, null)
+          labels    = try({ for name, value in self.object.metadata.labels : name => value if name != "kubernetes.io/metadata.name" }, null)
+          annotations = try({
+            for name, value in self.object.metadata.annotations : name => value
+            if !can(regex("^(kubectl.kubernetes.io/last-applied-configuration|deployment.kubernetes.io/revision)$", name))
+          }, null)
+        }
+      },
+      {
+        for name in ["data"] : name => { for key in try(keys(self.object.data), []) : key => base64encode("replace-with-the-real-value") }
+        if self.object.kind == "Secret"
+      },
+    )
+  }
+}

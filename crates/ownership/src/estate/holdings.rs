@@ -1,5 +1,7 @@
 //! What is kept of another state: enough to recognise and to name its objects, and no other value.
 
+use std::collections::{HashMap, HashSet};
+
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use terrane_address::ResourceMode;
@@ -8,11 +10,15 @@ use terrane_provider::{Object, Secrets};
 use terrane_state::State;
 use terrane_value::{Marks, Step, Value};
 
+use super::stacks::{ACCOUNT, arn_field};
 use crate::fingerprint::Digests;
 use crate::{Fingerprint, recall};
 
 /// The attributes that may hold an object's name, the likeliest first.
 const NAMES: [&str; 4] = ["name", "identifier", "function_name", "bucket"];
+
+/// The length from which a text is not found in another by chance.
+const SHORTEST_TELLING: usize = 8;
 
 /// The managed objects of one state.
 #[derive(Default, Serialize, Deserialize)]
@@ -38,6 +44,10 @@ pub(super) struct Names {
     name: Option<Box<str>>,
     arn: Option<Box<str>>,
     region: Option<Box<str>>,
+    /// That of all the ARNs which the object's provider has given in its state, if they agree.
+    pub account: Option<Box<str>>,
+    /// Its id is left out, since it is sensitive.
+    pub is_secret: bool,
 }
 
 impl Holdings {
@@ -45,24 +55,29 @@ impl Holdings {
         let mut holdings = Self { lineage: state.lineage.clone(), ..Self::default() };
         let instances: Vec<_> =
             state.instances().iter().filter(|(address, _)| address.resource.mode == ResourceMode::Managed).collect();
+        let (mut accounts, mut providers) = (HashMap::<_, HashSet<Box<str>>>::new(), Vec::new());
         for of_type in instances.chunk_by(|(one, _), (next, _)| one.resource.type_name == next.resource.type_name) {
             let facts = rules.facts(&of_type[0].0.resource.type_name);
-            let objects =
-                of_type.iter().flat_map(|(address, instance)| instance.objects().map(move |it| (address, it.1)));
+            let objects = of_type
+                .iter()
+                .flat_map(|(address, instance)| instance.objects().map(move |it| (address, &instance.provider, it.1)));
             holdings.count += of_type.iter().map(|(_, instance)| instance.objects().count()).sum::<usize>();
             if !facts.has_object {
                 continue;
             }
-            let held = objects.map(|(address, stored)| {
+            let held = objects.map(|(address, provider, stored)| {
                 let object = recall(stored, None);
                 let secrets = secrets_in(&object.value, &stored.sensitive_paths);
-                Holding {
-                    address: address.to_string().into(),
-                    names: Names::of(&object.value, &secrets),
-                    digests: Fingerprint::of(&facts, &object, None).digests,
-                }
+                let (names, print) = (Names::of(&object.value, &secrets), Fingerprint::of(&facts, &object, None));
+                let account = names.arn().filter(|_| print.is_unique()).and_then(|arn| arn_field(arn, ACCOUNT));
+                accounts.entry(provider).or_default().extend(account.map(Box::from));
+                providers.push(provider);
+                Holding { address: address.to_string().into(), names, digests: print.digests }
             });
             holdings.by_type.push((facts.type_name.clone(), held.collect()));
+        }
+        for (holding, provider) in holdings.by_type.iter_mut().flat_map(|(_, held)| held).zip(providers) {
+            holding.names.account = accounts[provider].iter().next().filter(|_| accounts[provider].len() == 1).cloned();
         }
         holdings
     }
@@ -72,7 +87,7 @@ impl Holdings {
         let sample = Value::object([("id", Value::string("a")), ("region", Value::int(1))]);
         let sample = Object { identity: Some(sample.clone()), ..Object::new(sample) };
         let digests = Fingerprint::of(&rules.facts("any_type"), &sample, None).digests;
-        hex::encode(Sha256::digest(format!("{} {digests:?} {}", env!("CARGO_PKG_VERSION"), rules.facts_text())))
+        hex::encode(Sha256::digest(format!("2 {} {digests:?} {}", env!("CARGO_PKG_VERSION"), rules.facts_text())))
     }
 }
 
@@ -86,8 +101,13 @@ fn secrets_in(object: &Value, paths: &[terrane_value::Path]) -> Secrets {
             None => value.get_path(std::slice::from_ref(step)).or(Some(value)).cloned(),
         };
         if let Some(secret) = path.iter().try_fold(object.clone(), |value, next| step(&value, next)) {
-            secret.as_str().filter(|text| !text.is_empty()).into_iter().for_each(|text| secrets.add(text));
-            secrets.add_marked(&secret.mark(Marks::SENSITIVE));
+            // No id is made from a parameter's or a variable's value, and "prod" is in many a name by chance.
+            let is_content = path.first().and_then(Step::name) == Some("value");
+            match secret.as_str() {
+                Some(text) if text.is_empty() || (is_content && text.len() < SHORTEST_TELLING) => {}
+                Some(text) => secrets.add(text),
+                None => secrets.add_marked(&secret.mark(Marks::SENSITIVE)),
+            }
         }
     }
     secrets
@@ -102,7 +122,8 @@ impl Names {
         let in_metadata = object.attr("metadata").and_then(|it| it.index(0)?.attr("name"));
         let name = NAMES.iter().find_map(|name| text(object.attr(name))).or_else(|| text(in_metadata));
         let [name, arn] = [name, text(object.attr("arn"))].map(|text| text.filter(|text| Some(text) != id.as_ref()));
-        Self { id, name, arn, region: text(object.attr("region")) }
+        let is_secret = id.is_none() && object.attr("id").is_some_and(|id| !id.is_blank());
+        Self { id, name, arn, region: text(object.attr("region")), account: None, is_secret }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &str> {

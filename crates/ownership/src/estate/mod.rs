@@ -1,6 +1,7 @@
 //! Who holds what in an organisation's other states and stacks.
 
 mod holdings;
+mod parts;
 mod stacks;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,10 +11,11 @@ use std::sync::{Arc, OnceLock};
 use futures::future::BoxFuture;
 pub use holdings::Holdings;
 use holdings::{Holding, Names};
+pub use parts::{ids_of_wholes, types_of_wholes};
 use serde::Serialize;
 pub use stacks::StackResource;
 use stacks::Stacks;
-use terrane_naming::{Inquiry, Rules, TypeFacts};
+use terrane_naming::{Inquiry, Question, Rules, TypeFacts};
 use terrane_provider::{Object, Secrets};
 use terrane_syntax::Diagnostics;
 use tokio::sync::Mutex;
@@ -21,7 +23,7 @@ use tokio::sync::Mutex;
 use crate::{Fingerprint, Likeness, Register};
 
 /// A state, a stack or a controller, and what it knows an object as.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Owner {
     pub state: String,
     pub address: String,
@@ -30,11 +32,28 @@ pub struct Owner {
     pub is_certain: bool,
     #[serde(skip)]
     pub is_state: bool,
+    /// It holds an object of which this one is a part.
+    #[serde(skip)]
+    pub has_the_whole: bool,
+    /// Its state marks the object's name as sensitive.
+    #[serde(skip)]
+    pub hides_the_name: bool,
+    #[serde(skip)]
+    account: Option<Box<str>>,
 }
 
 impl Owner {
     pub fn in_state(state: String, address: String) -> Self {
-        Self { state, address, is_certain: true, is_state: true }
+        Self { state, address, is_certain: true, is_state: true, ..Self::default() }
+    }
+
+    fn outside_states(name: String, address: String) -> Self {
+        Self { is_state: false, ..Self::in_state(name, address) }
+    }
+
+    /// Whether the other objects of its state show that it lies in none of these accounts. None means any.
+    fn lies_outside(&self, accounts: &[&str]) -> bool {
+        !self.is_certain && !accounts.is_empty() && self.account.as_ref().is_some_and(|it| !accounts.contains(&&**it))
     }
 }
 
@@ -42,6 +61,7 @@ impl fmt::Display for Owner {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let text = match self.address.as_str() {
             "" => self.state.clone(),
+            address if self.has_the_whole => format!("{address} in {}, of which it is a part", self.state),
             address => format!("{address} in {}", self.state),
         };
         // Whoever can tag an object must not get to send commands to the terminal.
@@ -80,6 +100,9 @@ pub struct Shared {
     /// `None` if it is sensitive.
     pub id: Option<String>,
     pub owners: Vec<Owner>,
+    /// If not, the type and the id agree, and nothing says where the objects lie.
+    #[serde(skip_serializing_if = "Clone::clone")]
+    pub certain: bool,
 }
 
 impl Estate {
@@ -126,6 +149,22 @@ impl Estate {
         self.holders_of(&Fingerprint::of(facts, object, None), &names)
     }
 
+    /// The same for an object that a provider has read, which can say in which account that is. The object may also be
+    /// a part of what they hold.
+    pub async fn holders_here(&self, rules: &Rules, inquiry: Inquiry<'_>, object: &Object) -> Vec<Owner> {
+        let mut holders = self.holders(&rules.facts(inquiry.type_name), object);
+        if holders.is_empty() {
+            holders = self.holders_of_the_whole(rules, inquiry, object);
+        }
+        if holders.iter().any(|holder| !holder.is_certain && holder.account.is_some())
+            && let Ok(Some(accounts)) = rules.ask(Question::Accounts, inquiry, &object.value.unmarked()).await
+        {
+            let accounts: Vec<_> = accounts.children().iter().filter_map(|it| it.as_str()).collect();
+            holders.retain(|holder| !holder.lies_outside(&accounts));
+        }
+        holders
+    }
+
     /// Those, or else whoever the object's own marks name. The error is why the marks could not be read.
     pub async fn owners(
         &self,
@@ -133,19 +172,18 @@ impl Estate {
         inquiry: Inquiry<'_>,
         object: &Object,
     ) -> Result<Vec<Owner>, Diagnostics> {
-        let holders = self.holders(&rules.facts(inquiry.type_name), object);
+        let holders = self.holders_here(rules, inquiry, object).await;
         if !holders.is_empty() {
             return Ok(holders);
         }
         let managers = rules.managers(inquiry, &object.value).await?.into_iter();
-        Ok(managers
-            .map(|it| Owner { state: it.name, address: it.address, is_certain: true, is_state: false })
-            .collect())
+        Ok(managers.map(|it| Owner::outside_states(it.name, it.address)).collect())
     }
 
     fn holders_of(&self, print: &Fingerprint, names: &Names) -> Vec<Owner> {
         let in_states = self.register.positions(print, Fingerprint::likeness_across_states).into_iter();
         let in_states = in_states.map(|(position, likeness)| self.owner(&self.register.entries[position].1, likeness));
+        let in_states = in_states.filter(|owner| !owner.lies_outside(names.account.as_deref().as_slice()));
         let mut owners: Vec<_> =
             in_states.chain(self.stacks.holding(print, names).iter().map(|it| it.owner())).collect();
         owners.sort();
@@ -156,7 +194,8 @@ impl Estate {
 
     fn owner(&self, holder: &Holder, likeness: Likeness) -> Owner {
         let (state, address) = (self.states[holder.state].name.clone(), holder.address.to_string());
-        Owner { is_certain: likeness == Likeness::Same, ..Owner::in_state(state, address) }
+        let (account, hides_the_name) = (holder.names.account.clone(), holder.names.is_secret);
+        Owner { is_certain: likeness == Likeness::Same, account, hides_the_name, ..Owner::in_state(state, address) }
     }
 
     /// Whoever holds an object with this id, name or ARN, and its type.
@@ -166,8 +205,7 @@ impl Estate {
             |known: &str| known == name || (known.starts_with("/subscriptions/") && known.eq_ignore_ascii_case(name));
         let held = self.register.entries.iter().filter(|(_, holder)| holder.names.all().any(is_it));
         let held = held.map(|(print, holder)| (self.owner(holder, Likeness::Same), print.facts.type_name.as_str()));
-        let in_stacks =
-            self.stacks.all().filter(|it| it.physical_id == name).map(|it| (it.owner(), it.type_name.as_str()));
+        let in_stacks = self.stacks.all().filter(|it| it.goes_by(name)).map(|it| (it.owner(), it.type_name.as_str()));
         held.chain(in_stacks).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
@@ -178,7 +216,8 @@ impl Estate {
             let addresses = || owners.iter().map(|it| (it.state.clone(), it.address.clone())).collect::<Vec<_>>();
             if owners.len() > 1 && told.insert(addresses()) {
                 let id = holder.names.all().next().map(str::to_owned);
-                shared.push(Shared { type_name: print.facts.type_name.clone(), id, owners });
+                let certain = owners.iter().all(|owner| owner.is_certain);
+                shared.push(Shared { type_name: print.facts.type_name.clone(), id, owners, certain });
             }
         }
         shared.sort_by(|one, other| (&one.type_name, &one.id).cmp(&(&other.type_name, &other.id)));

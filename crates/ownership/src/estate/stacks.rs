@@ -22,8 +22,7 @@ pub(super) struct Stacks(FxHashMap<String, Vec<StackResource>>);
 
 impl Stacks {
     pub fn insert(&mut self, resource: StackResource) {
-        // The provider joins the parts of an id with a slash, as in an event rule's bus and name.
-        let namesakes = self.0.entry(resource.physical_id.replace('|', "/")).or_default();
+        let namesakes = self.0.entry(resource.key()).or_default();
         if !namesakes.iter().any(|it| (&it.stack_arn, &it.logical_id) == (&resource.stack_arn, &resource.logical_id)) {
             namesakes.push(resource);
         }
@@ -49,21 +48,42 @@ impl Stacks {
     }
 }
 
+const SERVICE: usize = 2;
 const REGION: usize = 3;
-const ACCOUNT: usize = 4;
+pub(super) const ACCOUNT: usize = 4;
 
-fn arn_field(arn: &str, field: usize) -> Option<&str> {
+pub(super) fn arn_field(arn: &str, field: usize) -> Option<&str> {
     arn.split(':').nth(field).filter(|text| !text.is_empty())
 }
 
 impl StackResource {
     pub(super) fn owner(&self) -> Owner {
-        Owner {
-            state: format!("cloudformation:{}", self.stack),
-            address: self.logical_id.clone(),
-            is_certain: true,
-            is_state: false,
+        Owner::outside_states(format!("cloudformation:{}", self.stack), self.logical_id.clone())
+    }
+
+    /// A queue's URL has several forms, so its name serves. The provider joins the parts of other ids with a slash, as
+    /// in an event rule's bus and name.
+    fn key(&self) -> String {
+        match self.physical_id.rsplit_once('/') {
+            Some((_, name)) if self.type_name == "AWS::SQS::Queue" => name.to_owned(),
+            _ => self.physical_id.replace('|', "/"),
         }
+    }
+
+    /// A stack knows one id for an object, which may be a name where the user has the ARN, or the reverse.
+    pub(super) fn goes_by(&self, name: &str) -> bool {
+        let is_arn_of = |arn: &str, name: &str| {
+            let front = arn.trim_end_matches(":*").strip_suffix(name).filter(|_| arn.starts_with("arn:"));
+            front.is_some_and(|front| front.ends_with([':', '/']))
+        };
+        let lies_here = [REGION, ACCOUNT]
+            .iter()
+            .all(|&field| arn_field(name, field).is_none_or(|it| Some(it) == arn_field(&self.stack_arn, field)));
+        let service = self.type_name.split("::").nth(1).unwrap_or_default();
+        let is_of_service = arn_field(name, SERVICE).is_some_and(|it| it.eq_ignore_ascii_case(service));
+        [&self.physical_id, &self.key()]
+            .iter()
+            .any(|id| *id == name || is_arn_of(id, name) || (is_arn_of(name, id) && is_of_service && lies_here))
     }
 
     fn is_of_type(&self, stack_type: &str) -> bool {

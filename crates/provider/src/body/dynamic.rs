@@ -4,22 +4,22 @@ use terrane_syntax::{Block, Body, BodySchema, Diagnostic, Diagnostics, Expr, Nam
 
 pub(super) const KEYWORD: &str = "dynamic";
 
-pub(super) struct Dynamic {
-    pub(super) for_each: Expr,
-    pub(super) iterator: Name,
+pub struct Dynamic {
+    pub for_each: Expr,
+    pub iterator: Name,
     /// The key of each block, for a map of blocks.
-    pub(super) label: Option<Expr>,
-    pub(super) content: Body,
+    pub label: Option<Expr>,
+    pub content: Body,
 }
 
 /// The type of block that this one is, or makes.
-pub(super) fn made_kind(block: &Block) -> &Name {
+pub fn made_kind(block: &Block) -> &Name {
     block.labels.first().filter(|_| &*block.kind == KEYWORD).unwrap_or(&block.kind)
 }
 
 impl Dynamic {
     /// `None` for a block that is written out.
-    pub(super) fn read(block: &Block, has_label: bool) -> Option<Result<Self, Diagnostics>> {
+    pub fn read(block: &Block, has_label: bool) -> Option<Result<Self, Diagnostics>> {
         (&*block.kind == KEYWORD && !block.labels.is_empty()).then(|| Self::read_body(block, has_label))
     }
 

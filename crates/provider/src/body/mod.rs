@@ -11,6 +11,7 @@ use std::borrow::Cow;
 use terrane_value::Type;
 
 pub use decode::decode;
+pub use dynamic::{Dynamic, made_kind};
 pub(crate) use locate::locate;
 pub use reference::check_reference;
 pub use traversals::traversals;

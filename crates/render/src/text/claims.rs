@@ -19,7 +19,7 @@ const LEFT: [&str; 8] = [
     "Ambiguous (name the right candidate in an import block, if there is one)",
     "Cannot be looked up (write an import block)",
     "Cannot be imported (the type has no importer)",
-    "Managed elsewhere (choose another name, or read the object with a data source)",
+    "Managed elsewhere (choose another name, read the object with a data source, or consent with an import block)",
 ];
 
 fn heading(left: &LeftBecause) -> &'static str {

@@ -17,6 +17,8 @@ impl Printer<'_> {
     /// Writes nothing for an event that says nothing new to people.
     pub fn event(&mut self, event: &Event, schemas: &Schemas) -> io::Result<()> {
         match event {
+            Event::Started { step: Step::Lookup | Step::Import, .. } | Event::Finished { step: Step::Import, .. }
+                if self.is_brief => {}
             Event::Started { address, deposed, step, id } => {
                 self.progress(address, deposed.as_ref(), &format!("{}...{}", doing(*step), id_suffix(id.as_ref())));
             }

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use terrane_plan::{Action, Change, Deferred, Mode, OutputChange, Plan};
+use terrane_plan::{Action, Change, Deferred, Importing, Mode, OutputChange, Plan};
 
 use super::Printer;
 use super::change::sign;
@@ -85,8 +85,27 @@ impl Printer<'_> {
         } else {
             "terrane will perform the following actions:"
         });
+        self.changes(changes, schemas)
+    }
+
+    pub fn changes<'a>(&mut self, changes: impl Iterator<Item = &'a Change>, schemas: &Schemas) -> io::Result<()> {
+        let mut follows_a_line = false;
         for change in changes {
-            self.page.end_line().planned_change(change, schemas);
+            let is_line = self.is_brief && change.action == Action::NoOp && change.previous_address.is_none();
+            if !(std::mem::replace(&mut follows_a_line, is_line) && is_line) {
+                self.page.end_line();
+            }
+            match change.importing.as_ref().filter(|_| is_line) {
+                Some(importing) => {
+                    _ = self
+                        .page
+                        .subject(&change.address)
+                        .put("will be imported")
+                        .foreign(&source(importing))
+                        .end_line()
+                }
+                None => _ = self.page.planned_change(change, schemas),
+            }
             self.flush()?;
         }
         Ok(())
@@ -107,6 +126,22 @@ impl Printer<'_> {
         }
         Ok(())
     }
+}
+
+fn source(importing: &Importing) -> String {
+    let name = match importing {
+        Importing::Id(id) => id.clone(),
+        Importing::Identity(identity) => {
+            let parts = identity
+                .entries()
+                .into_iter()
+                .flatten()
+                .filter_map(|(name, part)| Some(format!("{name}={}", part.as_str()?)));
+            parts.collect::<Vec<_>>().join(",")
+        }
+        Importing::Sensitive | Importing::Unknown => return String::new(),
+    };
+    format!(" from {name:?}")
 }
 
 fn nothing_to_do(plan: &Plan) -> &'static str {

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use crate::disk::suffixed;
 use crate::{Codec, Disk, IntentId, InterruptedCreate, PriorLookup, StateError};
 
 const VERSION: u32 = 2;
@@ -58,17 +57,13 @@ pub fn doubt(create: &mut InterruptedCreate) {
     create.lookup = PriorLookup::NotLooked;
 }
 
-pub fn write(disk: &dyn Disk, codec: &dyn Codec, journal: &Path, lineage: &str, creates: &Creates) -> io::Result<()> {
+pub fn write(
+    disk: &(dyn Disk + 'static),
+    codec: &dyn Codec,
+    journal: &Path,
+    lineage: &str,
+    creates: &Creates,
+) -> io::Result<()> {
     let path = path_beside(journal);
-    if creates.is_empty() {
-        if !disk.exists(&path)? {
-            return Ok(());
-        }
-        disk.remove(&path)?;
-    } else {
-        let draft = suffixed(&path, ".new");
-        disk.open(&draft)?.overwrite(&encode(codec, lineage, creates)?)?;
-        disk.rename(&draft, &path)?;
-    }
-    disk.sync_names_beside(&path)
+    if creates.is_empty() { disk.delete(&path) } else { disk.put(&path, &encode(codec, lineage, creates)?) }
 }

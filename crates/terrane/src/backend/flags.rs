@@ -1,6 +1,6 @@
 //! The flags that say how a state is locked, and which local files hold it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::ArgAction;
@@ -60,6 +60,12 @@ impl LockArguments {
             (outcome, Err(error)) => Err(outcome.err().into_iter().flatten().chain([error.into()]).collect()),
         }
     }
+}
+
+/// A new file beside a state's. Edits by hand come in series, so each has a backup of its own.
+pub fn dated_backup(state: &Path) -> Option<PathBuf> {
+    let dated = |second: i64| state.with_added_extension(format!("{second}.backup"));
+    (jiff::Timestamp::now().as_second()..).map(dated).find(|path| !path.exists())
 }
 
 #[derive(clap::Args, Clone, Default)]

@@ -18,7 +18,7 @@ use terrane_state::{Codec, LocalPaths, State, Storage, SystemDisk};
 use terrane_syntax::{Diagnostic, Diagnostics};
 
 pub use self::block::add_body;
-pub use self::flags::{LockArguments, StateFileArguments};
+pub use self::flags::{LockArguments, StateFileArguments, dated_backup};
 pub use self::initialise::{InitArguments, initialise};
 pub use self::other_root::OtherRoot;
 pub use self::record::{select_workspace, selected_workspace};
@@ -72,7 +72,7 @@ impl Selected {
         let backend = connect(context, &settings).await?;
         let storage = match backend.local_path(&workspace) {
             Some(path) => {
-                let paths = files.paths(path);
+                let paths = files.paths(context.reach(path));
                 context.ui.diagnostics(emptied(&paths.input).into_iter().collect::<Diagnostics>());
                 local_storage(paths)
             }

@@ -28,10 +28,7 @@ impl OtherRoot {
         if module.files.is_empty() && !module.is_incomplete && !has_sign {
             return None;
         }
-        // An absolute TF_DATA_DIR can serve only one root.
-        let is_shared =
-            context.data_dir.is_relative() || folder.canonicalize().ok() == context.folder.canonicalize().ok();
-        let data_dir = folder.join(if is_shared { &context.data_dir } else { Path::new(".terraform") });
+        let data_dir = context.data_dir_of(folder);
         let mut is_initialised = false;
         let mut settings = || {
             config.syntax_errors().clone().into_result(())?;

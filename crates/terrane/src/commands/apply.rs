@@ -56,6 +56,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
             .into());
     }
     let options = arguments.planning.options()?;
+    context.ui.be_brief(options.import_only && !arguments.planning.verbose);
     let variables = arguments.run.variables(context)?;
     let (session, backend) = arguments.run.open(context, &variables, &arguments.planning.loading()).await?;
     session.require_files(options.mode)?;
@@ -144,6 +145,7 @@ async fn apply_saved(context: &Context, path: &Path, arguments: &Arguments) -> O
     let estate = run.estate.estate.clone().or(saved.origin.estate.clone());
     session.join_estate(&EstateArguments { estate }, &backend)?;
     let import_only = planning.import_only || saved.plan.options.import_only;
+    context.ui.be_brief(saved.plan.options.import_only && !planning.verbose);
     let applied = run
         .lock
         .holding(context, &backend.storage, "apply", async |writer| {
@@ -153,6 +155,9 @@ async fn apply_saved(context: &Context, path: &Path, arguments: &Arguments) -> O
         })
         .await?;
 
+    if saved.plan.options.import_only {
+        context.ui.print(|printer| printer.claims(&saved.plan));
+    }
     report(context, &saved.plan, &applied);
     if applied.deferred.is_empty() || import_only {
         return Ok(ExitCode::SUCCESS);
@@ -164,9 +169,6 @@ async fn apply_saved(context: &Context, path: &Path, arguments: &Arguments) -> O
 }
 
 fn report(context: &Context, plan: &Plan, applied: &Applied) {
-    if plan.options.import_only {
-        context.ui.print(|printer| printer.claims(plan));
-    }
     context.ui.print(|printer| printer.applied(applied.tally, plan.options.mode));
     context.ui.events(|stream| stream.applied(applied.tally, plan.options.mode));
     if plan.options.mode != Mode::Destroy {

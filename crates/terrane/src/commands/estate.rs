@@ -99,13 +99,17 @@ fn check(ui: &Ui, estate: &Estate, as_json: bool) -> bool {
     }
     for object in &shared {
         let id = object.id.as_ref().map_or("(sensitive value)".to_owned(), |id| format!("{id:?}"));
-        let is_certain = object.owners.iter().all(|owner| owner.is_certain);
-        let doubt = if is_certain { "" } else { " (by its type and id: nothing says where it lies)" };
+        let doubt = if object.certain { "" } else { " (by its type and id: nothing says where it lies)" };
         let owners: String = object.owners.iter().map(|owner| format!("  {owner}\n")).collect();
         ui.line(format!("{} {id}{doubt}\n{owners}", object.type_name));
     }
     if !shared.is_empty() {
         ui.line(format!("Found {} with more than one owner.", counted(shared.len(), "object")));
+        if shared.iter().any(|object| !object.certain) {
+            ui.line(
+                "Where nothing says where it lies, these may be namesakes in two places: make sure before you act.",
+            );
+        }
         ui.line("Keep one owner for each. In the others, a `removed` block with `destroy = false` forgets the object.");
     } else if estate.unreadable.is_empty() {
         ui.success("No object has more than one owner.");

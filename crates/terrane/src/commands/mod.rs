@@ -1,6 +1,7 @@
 //! The commands, one to a file. Each has its `Arguments` and a `run`.
 
 mod apply;
+mod codify;
 mod completions;
 mod console;
 mod discover;
@@ -19,7 +20,9 @@ mod output;
 mod plan;
 mod providers;
 mod query;
+mod refactor;
 mod refresh;
+mod rewriting;
 mod show;
 mod state;
 mod taint;
@@ -51,6 +54,10 @@ pub enum Command {
     Naming(naming::Arguments),
     /// List existing objects that no address owns, and write code for them
     Discover(discover::Arguments),
+    /// Edit the configuration until it says what the cloud has
+    Codify(codify::Arguments),
+    /// Find the objects whose code has moved, in this root or from another, and move them too
+    Refactor(refactor::Arguments),
     /// Show the states of the estate, and who owns an object
     Estate(estate::Arguments),
     /// Run the list blocks of .tfquery.hcl files
@@ -101,7 +108,7 @@ impl Command {
         use Command::*;
         match self {
             Init(_) | Plan(_) | Apply(_) | Destroy(_) | Import(_) | Refresh(_) | State(_) | Taint(_) | Untaint(_)
-            | Workspace(_) | ForceUnlock(_) | Test(_) => true,
+            | Codify(_) | Refactor(_) | Workspace(_) | ForceUnlock(_) | Test(_) => true,
             Validate(_) | Naming(_) | Discover(_) | Estate(_) | Query(_) | Show(_) | Output(_) | Fmt(_)
             | Console(_) | Graph(_) | Get(_) | Providers(_) | Version(_) | Completions(_) => false,
             Modules(_) | Login(_) | Logout(_) | Metadata(_) => false,
@@ -119,6 +126,8 @@ impl Command {
             Self::Import(arguments) => import::run(context, arguments).await,
             Self::Naming(arguments) => naming::run(context, arguments).await,
             Self::Discover(arguments) => discover::run(context, arguments).await,
+            Self::Codify(arguments) => codify::run(context, arguments).await,
+            Self::Refactor(arguments) => refactor::run(context, arguments).await,
             Self::Estate(arguments) => estate::run(context, arguments).await,
             Self::Query(arguments) => query::run(context, arguments).await,
             Self::Refresh(arguments) => refresh::run(context, arguments).await,

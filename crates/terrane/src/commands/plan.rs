@@ -35,6 +35,7 @@ pub struct Arguments {
 pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
     arguments.view.apply(&context.ui)?;
     let (options, loading) = (arguments.planning.options()?, arguments.planning.loading());
+    context.ui.be_brief(options.import_only && !arguments.planning.verbose);
     let variables = arguments.run.variables(context)?;
     let (mut session, backend) = arguments.run.open(context, &variables, &loading).await?;
     session.require_files(options.mode)?;

@@ -50,7 +50,7 @@ pub async fn run(context: &Context, Arguments { common }: Arguments) -> Outcome 
         ui.diagnostics(warnings);
         ui.diagnostics(results.iter().filter_map(remark).collect::<Vec<_>>());
         if let Some(destination) = &destination {
-            ui.line(destination.write(&generated)?);
+            ui.line(destination.write(&generated, site.rules)?);
         }
         Ok(ExitCode::SUCCESS)
     };

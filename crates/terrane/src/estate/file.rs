@@ -15,7 +15,7 @@ pub const FILE_NAME: &str = "terrane.estate.hcl";
 
 const FILE: BodySchema = BodySchema {
     required: &[],
-    optional: &["roots"],
+    optional: &["roots", "exclude"],
     blocks: &[("states", &["backend"]), ("cloudformation", &[]), ("ignore", &[])],
 };
 
@@ -25,6 +25,8 @@ pub struct EstateFile {
     pub path: PathBuf,
     pub roots: Vec<Pattern>,
     pub paths: Vec<Pattern>,
+    /// For the names of states.
+    pub excluded: Vec<globset::GlobMatcher>,
     pub prefixes: Vec<Prefix>,
     /// One for each region.
     pub stacks: Vec<(Settings, String, Span)>,
@@ -40,6 +42,8 @@ pub struct Pattern {
 pub struct Prefix {
     pub settings: Settings,
     pub prefix: String,
+    /// S3 keeps the states of other workspaces apart, under this and the name of the workspace.
+    pub workspace_key_prefix: Option<String>,
     pub span: Span,
 }
 
@@ -58,12 +62,20 @@ impl EstateFile {
         let folder = fs_err::canonicalize(folder).map_err(unreadable())?;
         let mut file = Self { path: folder.join(path.file_name().unwrap_or_default()), ..Self::default() };
         file.roots = diagnostics.collect(patterns(&content, "roots")).unwrap_or_default();
+        for Pattern { text, span } in diagnostics.collect(patterns(&content, "exclude")).unwrap_or_default() {
+            let glob = globset::Glob::new(&text).map_err(|error| Diagnostic::error(error.to_string()).at(&span));
+            file.excluded.extend(diagnostics.collect(glob).map(|glob| glob.compile_matcher()));
+        }
         for block in &content.blocks {
             diagnostics.collect(match &*block.kind {
                 "states" => file.add_states(block),
                 "cloudformation" => file.add_stacks(block),
                 _ => file.add_ignore(block),
             });
+        }
+        if diagnostics.is_empty() && content.attributes.is_empty() && content.blocks.is_empty() {
+            let error = Diagnostic::error(format!("{} is empty", path.display()));
+            diagnostics.push(error.help("name the root modules, as in `roots = [\"stacks/*\"]`, or pass -estate=none"));
         }
         diagnostics.into_result(file)
     }
@@ -88,14 +100,20 @@ impl EstateFile {
         let own = BodySchema { optional: &["prefix", "key", "workspace_key_prefix"], ..BodySchema::default() };
         let (content, rest, diagnostics) = block.body.partial_content(&own);
         diagnostics.into_result(())?;
-        if let Some(one) = content.attributes.iter().find(|attribute| &*attribute.name != "prefix") {
+        if let Some(one) =
+            content.attributes.iter().find(|it| &*it.name == "key" || (&*it.name != "prefix" && kind != Kind::S3))
+        {
             let error = Diagnostic::error(format!("`states` takes no `{}`", one.name)).at(&one.name_span);
             return Err(error.help("write `prefix`: every state whose name begins so belongs to the estate").into());
         }
         let mut settings = Settings::new(kind);
         add_body(&mut settings, &rest)?;
         let prefix = content.expr("prefix").map(text).transpose()?.unwrap_or_default();
-        self.prefixes.push(Prefix { settings, prefix, span: block.header.clone() });
+        let workspaces =
+            content.expr("workspace_key_prefix").map(text).transpose()?.unwrap_or_else(|| "env:".to_owned()) + "/";
+        let workspace_key_prefix =
+            Some(workspaces).filter(|it| kind == Kind::S3 && !it.starts_with(&prefix) && !prefix.starts_with(it));
+        self.prefixes.push(Prefix { settings, prefix, workspace_key_prefix, span: block.header.clone() });
         Ok(())
     }
 

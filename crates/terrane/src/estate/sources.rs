@@ -28,11 +28,13 @@ pub struct Source {
 pub async fn find(context: &Context, file: &EstateFile, problems: &mut Diagnostics) -> Vec<Source> {
     let (finder, mut sources) = (StateFinder::default(), Vec::new());
     let mut roots = BTreeMap::new();
+    let is_excluded = |name: &str| file.excluded.iter().any(|glob| glob.is_match(name));
     for pattern in &file.roots {
         for (name, folder, root) in problems.collect(roots_of(context, file, pattern)).into_iter().flatten() {
             roots.entry(name).or_insert((folder, root));
         }
     }
+    roots.retain(|name, _| !is_excluded(name));
     let listings: Vec<_> =
         roots.into_iter().map(|(name, (folder, root))| of_root(&finder, name, folder, root)).collect();
     for listing in stream::iter(listings).buffered(AT_ONCE).collect::<Vec<_>>().await {
@@ -54,6 +56,7 @@ pub async fn find(context: &Context, file: &EstateFile, problems: &mut Diagnosti
     for listing in futures::future::join_all(file.prefixes.iter().map(|it| under(context, &finder, it))).await {
         sources.extend(problems.collect(listing).into_iter().flatten());
     }
+    sources.retain(|source| !is_excluded(&source.name));
     // Two stores at different endpoints may have one name.
     let mut seen = HashSet::new();
     sources.retain(|it| {
@@ -82,7 +85,8 @@ async fn of_root(
 ) -> Result<Vec<Source>, Diagnostic> {
     let unreadable = |reason: String| Diagnostic::error(format!("the states of {name} cannot be read")).detail(reason);
     let help = "if its backend is partial, run `terrane init` there, or list its states with a `states` block in the estate file";
-    let settings = root.settings.map_err(|errors| unreadable(errors.to_string()).help(help))?;
+    let or_exclude = format!("{help}; to do without it, add it to `exclude`");
+    let settings = root.settings.map_err(|errors| unreadable(errors.to_string()).help(or_exclude))?;
     let workspaces = finder.workspaces(&settings, &folder, journals_in(&root.data_dir)).await;
     let workspaces = workspaces.map_err(|reason| match root.is_initialised {
         true => unreadable(reason),
@@ -99,11 +103,25 @@ async fn of_root(
 }
 
 async fn under(context: &Context, finder: &StateFinder, states: &Prefix) -> Result<Vec<Source>, Diagnostic> {
-    let Prefix { settings, prefix, span } = states;
+    let Prefix { settings, prefix, workspace_key_prefix, span } = states;
+    // The line may hold a password.
+    let about = |diagnostic: Diagnostic| diagnostic.at(span).hide_source();
     let found = finder.under(settings, prefix).await;
-    let found = found.map_err(|reason| Diagnostic::error("these states cannot be listed").at(span).detail(reason))?;
+    let mut found = found.map_err(|reason| about(Diagnostic::error("these states cannot be listed")).detail(reason))?;
+    if let Some(workspaces) = workspace_key_prefix {
+        let is_under = |stored: &StoredState| {
+            let key = stored.location.split_once(&format!("/{workspaces}")).and_then(|(_, rest)| rest.split_once('/'));
+            key.is_some_and(|(_, key)| key.starts_with(prefix))
+        };
+        match finder.under(settings, workspaces).await {
+            Ok(states) => found.extend(states.into_iter().filter(is_under)),
+            Err(reason) => context.ui.diagnostics(
+                about(Diagnostic::warning("the workspaces of these states cannot be listed")).detail(reason),
+            ),
+        }
+    }
     if found.is_empty() {
-        let warning = Diagnostic::warning("there is no state here yet").at(span);
+        let warning = about(Diagnostic::warning("there is no state here yet"));
         context.ui.diagnostics(warning.help("if there should be, check the block for a typing mistake"));
     }
     let sources = found.into_iter().map(|stored| Source {

@@ -41,6 +41,9 @@ pub struct PlanningArguments {
     /// Import the objects that exist now, as they are, and change nothing
     #[arg(long, help_heading = ADOPTION)]
     pub import_only: bool,
+    /// With -import-only: show each object in full, and each step
+    #[arg(long, help_heading = ADOPTION)]
+    pub verbose: bool,
     /// Create the object of an import block if it does not exist, unless the block says otherwise
     #[arg(long, help_heading = ADOPTION)]
     create_when_missing: bool,
@@ -166,8 +169,7 @@ impl Session {
     }
 
     pub async fn plan(&self, writer: &StateWriter, options: &Options) -> (Plan, Diagnostics) {
-        let (state, interrupted) = (writer.state(), writer.interrupted());
-        self.watch_planning(self.engine.plan(&state, &interrupted, options.clone())).await
+        self.watch_planning(self.engine.plan_open(writer, options.clone())).await
     }
 
     pub async fn watch_planning(&self, planning: impl Future<Output = (Plan, Diagnostics)>) -> (Plan, Diagnostics) {
@@ -185,6 +187,9 @@ impl Session {
             && let Some(schemas) = diagnostics.collect(self.providers.schemas(providers_of_plan(plan)).await)
         {
             ui.print(|printer| printer.plan(plan, &schemas));
+        }
+        if !ui.is_json() {
+            terrane_rewrite::hints(plan, &self.naming_rules).iter().for_each(|hint| ui.line(format!("\n{hint}")));
         }
         ui.warn_or_fail(diagnostics)
     }

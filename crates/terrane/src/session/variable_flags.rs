@@ -15,6 +15,10 @@ pub(super) enum VariableFlag {
 }
 
 impl VariableArguments {
+    pub fn of_files(paths: &[PathBuf]) -> Self {
+        Self(paths.iter().cloned().map(VariableFlag::File).collect())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -93,9 +93,7 @@ impl Variables {
             variables.given.insert(name, Given::Environment(text));
         }
         for path in automatic_variables_files(&context.folder).map_err(failed("cannot list the working folder"))? {
-            // Those of another root are not in the working folder.
-            let is_here = std::env::current_dir().is_ok_and(|here| here == context.folder);
-            variables.add_file(&if is_here { path } else { context.folder.join(path) }, false);
+            variables.add_file(&context.reach(path), false);
         }
         for flag in &arguments.0 {
             match flag {

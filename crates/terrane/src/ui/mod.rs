@@ -44,6 +44,7 @@ struct Shared {
     is_concise: AtomicBool,
     shows_sensitive: AtomicBool,
     warns_on_stdout: AtomicBool,
+    brief: AtomicBool,
     stop: CancellationToken,
     /// The names of the files whose lines no diagnostic may quote.
     concealed: Mutex<Vec<String>>,
@@ -69,6 +70,7 @@ impl Ui {
             is_concise: AtomicBool::new(false),
             shows_sensitive: AtomicBool::new(false),
             warns_on_stdout: AtomicBool::new(false),
+            brief: AtomicBool::new(false),
             stop,
             concealed: Mutex::default(),
             hidden_typing: Mutex::default(),
@@ -83,6 +85,11 @@ impl Ui {
 
     fn announce_version(&self) {
         self.events(|stream| stream.version(env!("CARGO_PKG_VERSION"), &terrane_config::LANGUAGE_VERSION.to_string()));
+    }
+
+    /// From now on, an object that is imported as it is takes one line.
+    pub fn be_brief(&self, is_brief: bool) {
+        self.0.brief.store(is_brief, Ordering::Relaxed);
     }
 
     pub fn is_json(&self) -> bool {
@@ -135,7 +142,9 @@ impl Ui {
     }
 
     fn printer<'a>(&self, out: &'a mut dyn Write) -> Printer<'a> {
-        Printer::new(out, self.0.colour).showing_sensitive(self.0.shows_sensitive.load(Ordering::Relaxed))
+        Printer::new(out, self.0.colour)
+            .brief(self.0.brief.load(Ordering::Relaxed))
+            .showing_sensitive(self.0.shows_sensitive.load(Ordering::Relaxed))
     }
 
     /// Writes events in JSON mode, or to the file of `-json-into`; nothing otherwise.

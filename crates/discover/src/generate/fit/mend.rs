@@ -6,8 +6,9 @@ use regex::Regex;
 use terrane_provider::Report;
 
 use super::differences::Differences;
-use super::selection::{Choice, PLACEHOLDERS, Selection};
+use super::selection::{Choice, Selection};
 use super::survey::{Field, Survey, key_of};
+use crate::generate::secrets::PLACEHOLDERS;
 
 // Errors have no codes. These are the phrases of the validators that both SDKs offer to providers.
 static TOO_MANY: LazyLock<Regex> = LazyLock::new(|| {
@@ -81,6 +82,7 @@ impl Selection {
     fn withdraw<'a>(&mut self, mut fields: impl Iterator<Item = &'a (&'a str, &'a Field)>) {
         if let Some((key, _)) = fields.find(|(_, field)| !field.required) {
             self.choices.insert((*key).to_owned(), Choice::Never);
+            self.redundant.insert((*key).to_owned());
         }
     }
 
@@ -112,7 +114,7 @@ impl Selection {
         let choice = match self.choices[key] {
             Choice::Placeholder(attempt) if attempt + 1 < PLACEHOLDERS.len() => Choice::Placeholder(attempt + 1),
             Choice::Placeholder(_) if field.required => return,
-            _ if field.required && field.is_block => return,
+            _ if field.required && (field.is_block || !field.is_string && field.has_value) => return,
             _ if field.required => Choice::Placeholder(0),
             Choice::EvenZero if field.has_value && field.has_zero => Choice::Value,
             _ => Choice::Never,
@@ -157,7 +159,7 @@ impl Selection {
             None | Some(Choice::Value) if field.has_zero && !field.is_block => {
                 self.choices.insert(key.to_owned(), Choice::EvenZero);
             }
-            Some(Choice::Value | Choice::EvenZero) if field.is_string => {
+            Some(Choice::Value | Choice::EvenZero) if !field.is_block && field.has_value => {
                 self.verbatim.insert(key.to_owned());
             }
             _ => {}

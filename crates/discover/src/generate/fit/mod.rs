@@ -1,25 +1,33 @@
-//! The smallest configuration that is valid and plans no change for an object, found by asking its provider.
+//! A configuration that describes an object, found by asking its provider: it has all of the object's settings, is valid
+//! as a create, and plans no change.
 //!
-//! The search starts from the required arguments and adds what the provider's complaints and plans call for. What
-//! could be left out without a change, but says which object this is, comes back at the end.
+//! The search starts from all the settings, and answers the provider's complaints and plans. Where that fails, it starts
+//! again from the required arguments, and adds as many settings as the provider takes.
 
 mod differences;
-mod enrich;
 mod mend;
 mod selection;
+mod settings;
 mod survey;
+mod tripwire;
 
+use std::collections::BTreeSet;
+
+use terrane_naming::Writing;
 use terrane_provider::{ChangeKind, ChangeRequest, Ignore, Object, ProviderReader, Reports, Schema, plan_change};
-use terrane_value::{Path, Value};
+use terrane_value::{Path, Type, Value, convert};
 
 use super::Undescribed;
+use super::secrets::Scrubber;
 use differences::{Differences, differences};
-use selection::{Choice, Selection};
+use selection::Selection;
+use settings::Settings;
 pub(super) use survey::elements;
 use survey::{Survey, key_of};
+pub(super) use tripwire::Tripwire;
 
-/// The most candidates tried for one object. Each costs a validation and a plan.
-const MAX_CANDIDATES: usize = 48;
+/// The most candidates tried for one object. Each costs a validation and one or two plans.
+const MAX_CANDIDATES: usize = 64;
 
 /// The most of them spent on one starting point. Each level of nested blocks takes one or two.
 const STEPS: usize = 20;
@@ -29,21 +37,48 @@ pub(super) struct Fit {
     pub ignore_changes: Vec<Path>,
     /// What stands in for, or leaves out, a secret or a value that cannot be read back.
     pub to_fill_in: Vec<String>,
+    pub tripwires: Vec<Tripwire>,
+    /// Settings that the provider does not take back as it has read them.
+    pub lost: Vec<String>,
     pub verdict: Verdict,
+}
+
+/// What is known of an object's code beyond its schema.
+pub(super) struct Guide {
+    pub writing: Writing,
+    /// The arguments that stand in for resources which the code does not have.
+    pub inline: Vec<String>,
 }
 
 /// From best to worst.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Verdict {
     Clean,
-    Changes { replaces: bool, count: usize, fields: Vec<String> },
+    Changes {
+        replaces: bool,
+        count: usize,
+        fields: Vec<String>,
+    },
+    /// It serves for this object, and could not make another.
+    NoCreate(String),
     Refused(String),
+}
+
+impl Verdict {
+    fn is_worse_than(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::NoCreate(_), Self::NoCreate(_)) | (Self::Refused(_), Self::Refused(_)) => false,
+            _ => self > other,
+        }
+    }
 }
 
 #[derive(Clone)]
 struct Attempt {
     selection: Selection,
     verdict: Verdict,
+    /// The plan for a new object, if it was asked for and given.
+    created: Option<Value>,
 }
 
 enum Reply {
@@ -57,30 +92,67 @@ struct Fitter<'a> {
     type_name: &'a str,
     schema: &'a Schema,
     object: &'a Object,
+    /// The object as code would give it, with placeholders for its secrets.
+    source: Value,
+    guide: Guide,
     survey: Survey,
     budget: usize,
 }
 
-/// `refers` says whether an argument's value is another resource's id.
-pub(super) async fn fit(one: &Undescribed, refers: impl Fn(&str, &Value) -> bool) -> Fit {
+pub(super) async fn fit(one: &Undescribed, guide: Guide) -> Fit {
     let Undescribed { type_name, schema, provider, object, secrets, .. } = one;
-    let survey = Survey::of(&schema.block, &object.value, secrets);
-    let mut fitter = Fitter { provider: &**provider, type_name, schema, object, survey, budget: MAX_CANDIDATES };
-    let mut best = fitter.settle(Selection::required(&fitter.survey)).await;
-    if best.verdict != Verdict::Clean {
-        // Some providers refuse a sparse configuration without saying what it lacks.
-        let full = fitter.settle(fitter.everything()).await;
-        if full.verdict < best.verdict {
-            best = fitter.prune(full).await;
+    let mut scrubber = Scrubber::default();
+    let source = source(schema, &object.value, &guide.writing, &mut scrubber);
+    let mut survey = Survey::of(&schema.block, &source, secrets);
+    survey.secrets.extend(scrubber.secrets);
+    let mut fitter =
+        Fitter { provider: &**provider, type_name, schema, object, source, guide, survey, budget: MAX_CANDIDATES };
+
+    let settings = fitter.settings().await;
+    let mut required = Selection::required(&fitter.survey);
+    required.ignored.extend(fitter.guide.writing.create_only.iter().cloned());
+    let mut best = fitter.settle(with(required.clone(), &settings)).await;
+    if fitter.may_be_at_fault(&best) {
+        let least = fitter.settle(required).await;
+        if best.verdict.is_worse_than(&least.verdict) {
+            best = fitter.grow(least, &settings).await;
         }
     }
-    let best = fitter.enrich(best, refers).await;
-    fitter.finish(best)
+    fitter.finish(best, &settings)
+}
+
+fn source(schema: &Schema, object: &Value, writing: &Writing, scrubber: &mut Scrubber) -> Value {
+    Value::object(object.entries().into_iter().flatten().map(|(name, value)| {
+        let ty = schema.block.attributes.get(&**name).map(|attribute| &attribute.ty);
+        let written =
+            writing.written_as.get(&**name).zip(ty).and_then(|(value, ty)| convert(&without_nulls(value), ty).ok());
+        (name.clone(), scrubber.scrub(name, written.as_ref().unwrap_or(value), ty == Some(&Type::Dynamic)))
+    }))
+}
+
+/// A provider fills a document with nulls for all that it might have.
+fn without_nulls(value: &Value) -> Value {
+    let is_unset = |part: &Value| {
+        part.is_null()
+            || (part.entries().is_some() && !part.children().is_empty() && without_nulls(part).children().is_empty())
+    };
+    match (value.entries(), value.elements()) {
+        (Some(entries), _) => Value::object(
+            entries.iter().filter(|(_, part)| !is_unset(part)).map(|(key, part)| (key.clone(), without_nulls(part))),
+        ),
+        (_, Some(elements)) => Value::tuple(elements.iter().map(without_nulls)),
+        _ => value.clone(),
+    }
+}
+
+fn with(mut selection: Selection, settings: &[(String, selection::Choice)]) -> Selection {
+    settings.iter().for_each(|(key, choice)| selection.add(key, *choice));
+    selection
 }
 
 impl Fitter<'_> {
     fn config(&self, selection: &Selection) -> Value {
-        selection.config(&self.schema.block, &self.object.value, "")
+        selection.config(&self.schema.block, &self.source, "")
     }
 
     async fn ask(&mut self, selection: &Selection) -> Reply {
@@ -114,8 +186,8 @@ impl Fitter<'_> {
 
     /// Judges a candidate, and turns it into the next.
     async fn step(&mut self, selection: &mut Selection) -> Attempt {
-        let tried = selection.clone();
-        let verdict = match self.ask(&tried).await {
+        let (tried, mut created) = (selection.clone(), None);
+        let mut verdict = match self.ask(&tried).await {
             Reply::Clean => Verdict::Clean,
             Reply::Changes { replaces, differences } => {
                 selection.answer_differences(&self.survey, &differences);
@@ -125,12 +197,31 @@ impl Fitter<'_> {
             }
             Reply::Refused(reports) => {
                 reports.errors().for_each(|error| selection.answer_error(&self.survey, error));
-                let reports = reports.redact(&self.survey.secrets.iter().collect());
-                let said = reports.errors().next().map(|error| format!("{} {}", error.summary, error.detail));
-                Verdict::Refused(said.unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" "))
+                Verdict::Refused(self.said(reports))
             }
         };
-        Attempt { selection: tried, verdict }
+        if *selection == tried && !matches!(verdict, Verdict::Refused(_)) {
+            match plan_change(self.provider, self.request(None, &self.config(&tried), &[])).await {
+                Ok((change, _)) => created = Some(change.object.value),
+                Err(reports) => {
+                    reports.errors().for_each(|error| selection.add_mentioned(&self.survey, error));
+                    if *selection == tried {
+                        reports.errors().for_each(|error| selection.answer_error(&self.survey, error));
+                    }
+                    // A replacement is the graver news.
+                    if !matches!(verdict, Verdict::Changes { replaces: true, .. }) {
+                        verdict = Verdict::NoCreate(self.said(reports));
+                    }
+                }
+            }
+        }
+        Attempt { selection: tried, verdict, created }
+    }
+
+    fn said(&self, reports: Reports) -> String {
+        let reports = reports.redact(&self.survey.secrets.iter().collect());
+        let said = reports.errors().next().map(|error| format!("{} {}", error.summary, error.detail));
+        said.unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
     /// The best of the candidates that the provider's replies lead to.
@@ -143,52 +234,72 @@ impl Fitter<'_> {
             }
             let attempt = self.step(&mut selection).await;
             last = attempt.selection.clone();
-            if attempt.verdict < best.verdict || matches!(best.verdict, Verdict::Refused(_)) {
+            let is_unfinished =
+                matches!(best.verdict, Verdict::Refused(_) | Verdict::Changes { .. }) && best.created.is_none();
+            let is_as_good = attempt.created.is_some() && !attempt.verdict.is_worse_than(&best.verdict);
+            let only_lacks_create = matches!(attempt.verdict, Verdict::NoCreate(_));
+            if best.verdict.is_worse_than(&attempt.verdict)
+                || (is_unfinished && (is_as_good || only_lacks_create))
+                || matches!(best.verdict, Verdict::Refused(_))
+            {
                 best = attempt;
             }
         }
         best
     }
 
-    fn everything(&self) -> Selection {
-        let mut selection = Selection::required(&self.survey);
-        for (key, field) in &self.survey.fields {
-            if field.has_value && !field.secret && !field.deprecated && !field.computed {
-                selection.choices.entry(key.clone()).or_insert(Choice::Value);
-            }
+    /// Whether fewer settings might do better.
+    fn may_be_at_fault(&self, attempt: &Attempt) -> bool {
+        let is_ours = |key: &String| attempt.selection.writes(key) && !self.guide.writing.written_as.contains_key(key);
+        match &attempt.verdict {
+            Verdict::Clean => false,
+            Verdict::Changes { replaces: false, fields, .. } => fields.is_empty() || fields.iter().any(is_ours),
+            _ => true,
         }
-        selection
     }
 
-    /// Takes out one field after another, for as long as the budget lasts.
-    async fn prune(&mut self, mut best: Attempt) -> Attempt {
-        const KEPT_FOR_ENRICHING: usize = 4;
-        let optional = self.survey.fields.iter().filter(|(_, field)| !field.required);
-        for key in optional.map(|(key, _)| key.clone()).collect::<Vec<_>>() {
-            if best.selection.writes(&key) && self.budget > KEPT_FOR_ENRICHING {
-                let mut selection = best.selection.clone();
-                selection.choices.insert(key, Choice::Never);
-                best = Some(self.step(&mut selection).await)
-                    .filter(|attempt| attempt.verdict <= best.verdict)
-                    .unwrap_or(best);
+    /// Adds the settings by halves, and leaves out those that make the verdict worse.
+    async fn grow(&mut self, mut best: Attempt, settings: &Settings) -> Attempt {
+        // What is inside one block stands or falls together at first, so the halves are cut in the order of the names.
+        let (first, second) = settings.split_at(settings.len() / 2);
+        let mut pending = vec![second, first];
+        while let Some(group) = pending.pop().filter(|_| self.budget > 0) {
+            let selection = with(best.selection.clone(), group);
+            if selection == best.selection {
+                continue;
+            }
+            let attempt = self.settle(selection).await;
+            if !attempt.verdict.is_worse_than(&best.verdict) {
+                best = attempt;
+            } else if group.len() > 1 {
+                let (first, second) = group.split_at(group.len() / 2);
+                pending.extend([second, first]);
             }
         }
         best
     }
 
-    fn finish(&self, Attempt { selection, verdict }: Attempt) -> Fit {
+    fn finish(&self, Attempt { selection, verdict, created }: Attempt, settings: &Settings) -> Fit {
+        let config = self.config(&selection);
         let withheld =
             self.survey.fields.iter().filter(|(_, field)| field.secret && field.has_value).map(|(key, _)| key);
-        let entries =
-            self.survey.secret_entries.iter().filter(|path| selection.writes(&key_of(path))).map(Path::to_string);
-        let mut to_fill_in: Vec<_> =
-            withheld.chain(selection.placeholders()).chain(&selection.unread).cloned().chain(entries).collect();
-        to_fill_in.sort();
-        to_fill_in.dedup();
+        let scrubbed = || self.survey.scrubbed.iter().filter(|(key, _)| selection.writes(key));
+        let places = scrubbed().map(|(_, path)| path.to_string());
+        let to_fill_in: BTreeSet<_> =
+            withheld.chain(selection.placeholders()).chain(&selection.unread).cloned().chain(places).collect();
+        let with_placeholder: BTreeSet<_> = selection.placeholders().chain(scrubbed().map(|(key, _)| key)).collect();
+        let tripwire = |key: &String| Tripwire::new(key, &config, created.as_ref(), &self.object.value);
+        let is_lost = |key: &&String| {
+            self.survey.fields[*key].has_value
+                && !selection.writes(key)
+                && !selection.redundant.iter().any(|outer| is_within(key, outer))
+        };
         Fit {
-            config: self.config(&selection),
             ignore_changes: selection.ignore_changes(&self.survey),
-            to_fill_in,
+            to_fill_in: to_fill_in.into_iter().collect(),
+            tripwires: with_placeholder.into_iter().map(tripwire).collect(),
+            lost: settings.iter().map(|(key, _)| key).filter(is_lost).cloned().collect(),
+            config,
             verdict,
         }
     }

@@ -5,17 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use terrane_provider::{Attribute, Block, Member, Nested, Nesting};
 use terrane_value::{Path, Type, Value};
 
-use super::survey::{Survey, is_secret_entry, is_zero, join};
-use crate::generate::document;
-
-/// Tried in turn, until the provider's validation takes one.
-pub(super) const PLACEHOLDERS: [&str; 5] = [
-    "replace-with-the-real-value",
-    "{}",
-    "cmVwbGFjZS1tZQ==",
-    "arn:aws:iam::000000000000:role/replace-me",
-    "https://replace.invalid",
-];
+use super::survey::{Survey, is_zero, join};
+use crate::generate::document::as_people_write_it;
+use crate::generate::secrets::PLACEHOLDERS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Choice {
@@ -31,8 +23,10 @@ pub(super) enum Choice {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Selection {
     pub choices: BTreeMap<String, Choice>,
-    /// Documents that the provider compares byte by byte, so that `jsonencode` would be a change.
+    /// What the provider compares exactly, so that `jsonencode`, or a null for a zero, would be a change.
     pub verbatim: BTreeSet<String>,
+    /// Left out since another field says the same.
+    pub redundant: BTreeSet<String>,
     pub ignored: BTreeSet<String>,
     /// Ignored too: the provider cannot read them back, and would set a default.
     pub unread: BTreeSet<String>,
@@ -72,7 +66,7 @@ impl Selection {
     pub fn ignore_changes(&self, survey: &Survey) -> Vec<Path> {
         let fields =
             self.ignored.iter().chain(&self.unread).chain(self.placeholders()).filter_map(|key| survey.fields.get(key));
-        let entries = survey.secret_entries.iter().filter(|path| self.writes(&super::survey::key_of(path)));
+        let entries = survey.scrubbed.iter().filter(|(key, _)| self.writes(key)).map(|(_, path)| path);
         let mut paths: Vec<_> = fields.flat_map(|field| &field.places).chain(entries).cloned().collect();
         paths.sort_by_cached_key(Path::to_string);
         paths.dedup();
@@ -84,7 +78,7 @@ impl Selection {
             let (key, value) = (join(prefix, name), object.attr(name));
             match member {
                 Member::Attribute(attribute) => {
-                    let value = value.and_then(|value| self.argument(name, attribute, value, &key));
+                    let value = value.and_then(|value| self.argument(attribute, value, &key));
                     value.unwrap_or_else(|| Value::null(attribute.ty.clone()))
                 }
                 Member::Block(nested) => {
@@ -95,20 +89,16 @@ impl Selection {
         })
     }
 
-    fn argument(&self, name: &str, attribute: &Attribute, value: &Value, key: &str) -> Option<Value> {
+    fn argument(&self, attribute: &Attribute, value: &Value, key: &str) -> Option<Value> {
         match *self.choices.get(key)? {
             Choice::Never => None,
             Choice::Placeholder(attempt) => Some(placeholder(&attribute.ty, attempt)),
             Choice::Value if is_zero(value) => None,
             _ if value.is_null() => attribute.required.then(|| placeholder(&attribute.ty, 0)),
-            _ => Some(match (&attribute.nested, value.entries()) {
-                (Some(nested), _) => self.inside(nested, value, key),
-                (None, Some(entries)) => value.map_children(|index, part| {
-                    let hidden = is_secret_entry(name, &entries.keys()[index], part);
-                    if hidden { Value::string(PLACEHOLDERS[0]) } else { part.clone() }
-                }),
-                (None, None) if self.verbatim.contains(key) => value.clone(),
-                (None, None) => document::encoded_again(value).unwrap_or_else(|| value.clone()),
+            _ => Some(match &attribute.nested {
+                Some(nested) => self.inside(nested, value, key),
+                None if self.verbatim.contains(key) || attribute.ty == Type::Dynamic => value.clone(),
+                None => as_people_write_it(value),
             }),
         }
     }

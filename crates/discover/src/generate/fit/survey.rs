@@ -1,11 +1,11 @@
 //! The arguments and blocks that could describe one object.
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::LazyLock;
 
-use regex::Regex;
 use terrane_provider::{Block, Nested, Nesting};
 use terrane_value::{Path, Step, Type, Value};
+
+use crate::generate::secrets::holds_a_placeholder;
 
 /// An argument or a kind of block, in all the blocks that hold it. Fields go by their names joined with dots.
 #[derive(Default)]
@@ -16,6 +16,7 @@ pub(super) struct Field {
     pub secret: bool,
     pub is_block: bool,
     pub is_string: bool,
+    pub is_bool: bool,
     /// The object has something other than a null or a zero here.
     pub has_value: bool,
     pub has_zero: bool,
@@ -29,8 +30,8 @@ pub(super) struct Field {
 #[derive(Default)]
 pub(super) struct Survey {
     pub fields: BTreeMap<String, Field>,
-    /// Entries of maps, such as a function's environment, whose keys suggest a secret.
-    pub secret_entries: Vec<Path>,
+    /// The fields in which a placeholder stands for a secret, each with its place.
+    pub scrubbed: Vec<(String, Path)>,
     /// Every secret text, to keep out of messages.
     pub secrets: Vec<String>,
     /// Texts that make a secret of any argument that holds one.
@@ -65,6 +66,7 @@ impl Survey {
                 || (nested.is_none() && holds_any(value, &self.withheld));
             field.is_block = attribute.is_none();
             field.is_string = *value.ty() == Type::String;
+            field.is_bool = *value.ty() == Type::Bool;
             field.has_value |= !is_zero(value);
             field.has_zero |= is_zero(value) && !value.is_null();
             field.has_null |= value.is_null();
@@ -82,12 +84,15 @@ impl Survey {
                 for (step, element) in elements(nested, value) {
                     self.visit(&nested.block, element, &key, &path.iter().cloned().chain(step).collect());
                 }
-            } else {
-                for (entry, part) in
-                    value.entries().into_iter().flatten().filter(|(entry, part)| is_secret_entry(name, entry, part))
-                {
-                    self.secret_entries.push(outside_sets(&path.join(Step::key(entry.clone()))));
-                    self.secrets.extend(part.as_str().map(str::to_owned));
+            } else if holds_a_placeholder(value) {
+                match value.entries().filter(|_| matches!(value.ty(), Type::Map(_))) {
+                    Some(entries) => {
+                        let keys = entries.iter().filter(|(_, part)| holds_a_placeholder(part)).map(|(key, _)| key);
+                        self.scrubbed.extend(
+                            keys.map(|entry| (key.clone(), outside_sets(&path.join(Step::key(entry.clone()))))),
+                        );
+                    }
+                    None => self.scrubbed.push((key, outside_sets(&path))),
                 }
             }
         }
@@ -130,13 +135,4 @@ pub(super) fn is_zero(value: &Value) -> bool {
         || value.as_str() == Some("")
         || value.as_bool() == Some(false)
         || value.as_i64() == Some(0)
-}
-
-pub(super) fn is_secret_entry(map: &str, key: &str, value: &Value) -> bool {
-    static SECRET: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)(passw(or)?d|passphrase|secret|token|credentials?|(api|access|private|secret)[_.-]?key)$")
-            .expect("the pattern is valid")
-    });
-    let is_text = value.as_str().is_some_and(|text| !text.is_empty() && !text.starts_with("arn:"));
-    is_text && !matches!(map, "tags" | "tags_all" | "labels" | "match_labels" | "selector") && SECRET.is_match(key)
 }

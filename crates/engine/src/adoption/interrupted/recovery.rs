@@ -103,7 +103,7 @@ async fn contradiction(
         Verdict::Failed(errors) => return Err(errors.into()),
         Verdict::Ours | Verdict::Unchecked => {}
     }
-    if let Some(owner) = OtherOwners::holding(client, &found.object).await.surely()?.first() {
+    if let Some(owner) = OtherOwners::holding(client, &found.object).await?.surely()?.first() {
         return Ok(Some(format!("is managed by {owner}")));
     }
     let (facts, value) = (client.walk.run.naming_rules.facts(client.type_name()), &found.object.value);

@@ -53,8 +53,38 @@ rule {
 
 # Local routes, those that a gateway propagates, and those that belong to an endpoint.
 rule {
-  types    = ["aws_route"]
-  built_in = self.origin != "CreateRoute" || self.gateway_id == "local" || can(regex("^vpce-", self.gateway_id))
+  types = ["aws_route"]
+  built_in = anytrue([
+    self.origin != "CreateRoute",
+    self.gateway_id == "local",
+    can(regex("^vpce-", coalesce(self.gateway_id, self.vpc_endpoint_id))) && can(coalesce(self.destination_prefix_list_id)),
+  ])
+}
+
+# A root disk is a part of its machine.
+rule {
+  types = ["aws_volume_attachment"]
+  data "aws_instance" "own" {
+    instance_id = self.instance_id
+  }
+  built_in = contains(data.aws_instance.own.root_block_device[*].volume_id, self.volume_id)
+}
+
+rule {
+  types = ["aws_ebs_volume"]
+  data "aws_ebs_volumes" "root" {
+    filter {
+      name   = "attachment.device"
+      values = ["/dev/sda", "/dev/sda1", "/dev/xvda"]
+    }
+  }
+  built_in = contains(data.aws_ebs_volumes.root.ids, self.id)
+}
+
+# What a service has put into a network for one of its own objects, such as the addresses of a load balancer.
+rule {
+  types    = ["aws_network_interface"]
+  built_in = try(self.interface_type != "interface" && self.interface_type != "efa", false) || can(regex("^(ELB |RDSNetworkInterface|EFS mount|ElastiCache )", self.description)) || contains(self.attachment[*].device_index, 0)
 }
 
 rule {

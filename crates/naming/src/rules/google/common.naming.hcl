@@ -22,3 +22,12 @@ rule {
     region   = try(regex("^(.+)-[^-]+$", self.provider.zone)[0], null)
   }
 }
+
+# An import leaves `labels` empty, since the provider manages only those that are configured.
+rule {
+  types = ["google_*"]
+  when  = can(self.labels) && try(length([for name in keys(self.effective_labels) : name if !startswith(name, "goog-")]) > 0, false)
+  written_as = {
+    labels = { for name, value in self.effective_labels : name => value if !startswith(name, "goog-") }
+  }
+}

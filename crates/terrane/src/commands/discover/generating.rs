@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use terrane_discover::generate::{Generated, file_text};
+use terrane_discover::generate::{Generated, file_text, file_texts};
 use terrane_discover::{Found, Site};
+use terrane_naming::Rules;
 use terrane_render::counted;
 use terrane_state::State;
 use terrane_syntax::{Diagnostic, Diagnostics};
@@ -14,40 +15,81 @@ use crate::context::{Context, failed};
 use crate::session::{ParallelismArguments, Session};
 use crate::ui::Ui;
 
-/// A file that did not exist when the command began.
-pub struct Destination(PathBuf);
+pub enum Destination {
+    /// It did not exist when the command began.
+    File(PathBuf),
+    Folder(PathBuf),
+}
 
 impl Destination {
     pub fn new(path: &Path) -> Result<Self, Diagnostics> {
         require_folder_of(path)?;
-        if path.symlink_metadata().is_ok() {
+        if path.is_dir()
+            || (path.to_string_lossy().ends_with('/') && path.components().as_path().symlink_metadata().is_err())
+        {
+            return Ok(Self::Folder(path.to_owned()));
+        }
+        if path.components().as_path().symlink_metadata().is_ok() {
             let error = Diagnostic::error(format!("{} exists already", path.display()))
                 .detail("-generate-config-out never overwrites a file.");
-            return Err(error.help("name a new file, or move this one away").into());
+            return Err(error.help("name a new file or a folder, or move this one away").into());
         }
-        Ok(Self(path.to_owned()))
+        Ok(Self::File(path.to_owned()))
     }
 
     /// Gives the summary. Without resources no file is made.
-    pub fn write(&self, resources: &[Generated]) -> Result<String, Diagnostics> {
-        let name = self.0.display();
+    pub fn write(&self, resources: &[Generated], rules: &Rules) -> Result<String, Diagnostics> {
+        let (Self::File(path) | Self::Folder(path)) = self;
         if resources.is_empty() {
-            return Ok(format!("There is nothing to generate, so {name} was not written."));
+            return Ok(format!("There is nothing to generate, so {} was not written.", path.display()));
         }
-        let mut file = fs_err::File::create_new(&self.0).map_err(failed("cannot write the generated code"))?;
-        if let Err(error) = file.write_all(file_text(resources).as_bytes()) {
-            // Half a file would break the configuration, and stand in the way of the next try.
-            let _ = fs_err::remove_file(&self.0);
-            return Err(failed("cannot write the generated code")(error).into());
-        }
+        let files = match self {
+            Self::File(path) => vec![(path.clone(), file_text(resources))],
+            Self::Folder(folder) => {
+                fs_err::create_dir_all(folder).map_err(failed("cannot write the generated code"))?;
+                file_texts(resources, rules).into_iter().map(|(name, text)| (free_name(folder, &name), text)).collect()
+            }
+        };
+        write_all_or_none(&files).map_err(failed("cannot write the generated code"))?;
+        let names: Vec<_> = files.iter().map(|(path, _)| path.display().to_string()).collect();
         let tally = |has: fn(&Generated) -> bool| resources.iter().filter(|resource| has(resource)).count();
         let (unclean, unfilled) = (tally(|resource| resource.is_unclean), tally(|resource| resource.needs_values));
         let next = if unclean + unfilled > 0 { " Each has a TODO comment." } else { "" };
         Ok(format!(
-            "Generated {} in {name}: {unclean} with no clean configuration, {unfilled} with values to fill in.{next}",
-            counted(resources.len(), "resource")
+            "Generated {} in {}: {unclean} with no clean configuration, {unfilled} with values to fill in.{next}",
+            counted(resources.len(), "resource"),
+            names.join(", ")
         ))
     }
+
+    /// Whether the root module in `folder` reads what is written here.
+    fn is_read_in(&self, folder: &Path) -> bool {
+        let is_it = |other: &Path| folder.join(other).canonicalize().ok() == folder.canonicalize().ok();
+        match self {
+            Self::Folder(path) => is_it(path),
+            Self::File(path) => {
+                path.parent().is_some_and(is_it) && path.extension().is_some_and(|it| it == "tf" || it == "tofu")
+            }
+        }
+    }
+}
+
+fn free_name(folder: &Path, stem: &str) -> PathBuf {
+    let stems = std::iter::once(stem.to_owned()).chain((2..).map(|number| format!("{stem}_{number}")));
+    // A `.tofu` file would hide its namesake.
+    let is_free = |path: &PathBuf| path.symlink_metadata().is_err() && !path.with_extension("tofu").exists();
+    stems.map(|stem| folder.join(format!("{stem}.tf"))).find(is_free).expect("the numbers do not end")
+}
+
+/// A part would break the configuration, and stand in the way of the next try.
+fn write_all_or_none(files: &[(PathBuf, String)]) -> std::io::Result<()> {
+    let mut made = Vec::new();
+    let written = files.iter().try_for_each(|(path, text)| {
+        let mut file = fs_err::File::create_new(path)?;
+        made.push(path);
+        file.write_all(text.as_bytes())
+    });
+    written.inspect_err(|_| made.iter().for_each(|path| _ = fs_err::remove_file(path)))
 }
 
 pub async fn generate_for_found(ui: &Ui, site: &Site<'_>, found: &[Found]) -> Result<Vec<Generated>, Diagnostics> {
@@ -68,16 +110,11 @@ pub async fn generate_missing(
 ) -> Result<(), Diagnostics> {
     let destination = Destination::new(path)?;
     let generate = async |site: &Site<'_>| site.generate_for_imports().await;
-    let generated =
+    let (generated, errors) =
         visiting(&context.ui, (session, state), ParallelismArguments::default().parallelism, generate).await?;
-    context.ui.line(destination.write(&generated)?);
-    let is_here = context
-        .folder
-        .join(path)
-        .parent()
-        .is_some_and(|folder| folder.canonicalize().ok() == context.folder.canonicalize().ok());
-    let is_read = is_here && path.extension().is_some_and(|ending| ending == "tf" || ending == "tofu");
-    if !is_read && !generated.is_empty() {
+    context.ui.line(destination.write(&generated, &session.naming_rules)?);
+    context.ui.warn_or_fail(errors)?;
+    if !destination.is_read_in(&context.folder) && !generated.is_empty() {
         let error = Diagnostic::error(format!("{} was written, but is no part of this configuration", path.display()));
         return Err(error
             .help("to plan it, move it into the root module's folder under a name that ends in .tf")

@@ -55,7 +55,7 @@ pub struct Arguments {
 
 #[derive(clap::Args)]
 pub struct CommonArguments {
-    /// Write resources and import blocks for the objects to this new file
+    /// Write resources and import blocks for the objects to this new file, or to a FOLDER/ with a file for each service
     #[arg(long, value_name = "FILE")]
     generate_config_out: Option<PathBuf>,
     /// Print JSON
@@ -120,6 +120,8 @@ pub async fn visiting<T>(
 
 pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
     let Arguments { types, condition, detailed_exitcode, report, include_built_in, list_timeout, common } = arguments;
+    let only_types = types.iter().map(|name| format!("only {name}"));
+    let narrowing: Vec<_> = only_types.chain(condition.iter().map(|text| format!("only where {text}"))).collect();
     let condition = condition.as_deref().map(Condition::parse).transpose()?;
     report.iter().try_for_each(|report| generating::require_folder_of(report.path()))?;
     let estate = common.estate.path(context)?.map(|path| EstateFile::read(&path)).transpose()?;
@@ -139,7 +141,8 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
         };
         let options =
             Options { types, condition, ignores, built_in: include_built_in, patience: list_timeout, progress };
-        let Inventory { found, built_in, coverage, warnings } = inventory::take(site, &options).await?;
+        let Inventory { found, built_in, mut coverage, warnings } = inventory::take(site, &options).await?;
+        coverage.scope.extend(narrowing);
         bar.finish_and_clear();
         ui.diagnostics(warnings);
         if common.json {
@@ -149,7 +152,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
         }
         report.iter().try_for_each(|report| report.write(&coverage))?;
         if let Some(destination) = &destination {
-            let summary = destination.write(&generate_for_found(ui, site, &found).await?)?;
+            let summary = destination.write(&generate_for_found(ui, site, &found).await?, site.rules)?;
             if common.json { ui.note(summary) } else { ui.line(summary) }
         }
         if !common.json {

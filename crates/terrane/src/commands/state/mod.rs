@@ -80,10 +80,8 @@ impl EditArguments {
     }
 }
 
-/// Edits by hand come in series, so each has a backup of its own.
 fn edited_file(context: &Context, path: &Path, backup: Option<PathBuf>) -> Result<Storage, Diagnostics> {
-    let dated = |second: i64| path.with_added_extension(format!("{second}.backup"));
-    let backup = backup.or_else(|| (jiff::Timestamp::now().as_second()..).map(dated).find(|path| !path.exists()));
+    let backup = backup.or_else(|| crate::backend::dated_backup(path));
     let paths = StateFileArguments { backup, ..StateFileArguments::default() }.paths(path.to_owned());
     Ok(local_storage(paths).with_codec(context.encryption()?.state()?))
 }
