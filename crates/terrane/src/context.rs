@@ -61,7 +61,14 @@ impl Context {
     pub fn of_other_root(&self, folder: &Path, variable_flags: VariableArguments) -> Result<Self, Diagnostic> {
         let folder = folder.canonicalize().map_err(failed(format!("cannot find {}", folder.display())))?;
         let data_dir = self.data_dir_of(&folder);
-        Ok(Self { way_there: folder.clone(), folder, data_dir, variable_flags, encryption: Arc::default(), ..self.clone() })
+        Ok(Self {
+            way_there: folder.clone(),
+            folder,
+            data_dir,
+            variable_flags,
+            encryption: Arc::default(),
+            ..self.clone()
+        })
     }
 
     /// An absolute `TF_DATA_DIR` can serve only one root.

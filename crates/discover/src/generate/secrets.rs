@@ -79,7 +79,9 @@ impl Scrubber {
             let key = match step.name() {
                 Some("value" | "Value") if pair_key.is_some() => pair_key,
                 // A tag may be about a secret or a token, but hardly about a password.
-                key => key.filter(|key| has_own_keys || (name.starts_with("tags") && key.to_lowercase().ends_with("password"))),
+                key => key.filter(|key| {
+                    has_own_keys || (name.starts_with("tags") && key.to_lowercase().ends_with("password"))
+                }),
             };
             let is_secret_key = key.is_some_and(|key| SECRET_KEY.is_match(key) && !key.starts_with("existing"));
             match part.as_str().filter(|text| {

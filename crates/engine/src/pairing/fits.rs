@@ -180,10 +180,7 @@ impl Fitter {
         let unfit = |arguments: Vec<String>, reason: &str| {
             Grade::Unfit(arguments.len(), format!("{reason} {}", arguments.join(", ")))
         };
-        let grade = match (
-            proposal.planned.kind,
-            names::dropped_name(client, &value, &written),
-        ) {
+        let grade = match (proposal.planned.kind, names::dropped_name(client, &value, &written)) {
             (ChangeKind::Replace | ChangeKind::Create, _) => {
                 unfit(proposal.preview(client, config).replaced_by, "it would be replaced, because of")
             }
@@ -287,12 +284,16 @@ fn share_a_key(client: &Client, object: &Value, config: &Value) -> bool {
 /// A provider may read an object in the region that the object names, whichever its own is.
 async fn would_be_made_there(client: &Client, object: &Value, config: &Value) -> bool {
     let facts = client.walk.run.naming_rules.facts(client.type_name());
-    let place = |value: &Value, name: &str| Some(value.attr(name)?.as_str().filter(|it| !it.is_empty())?.to_lowercase());
+    let place =
+        |value: &Value, name: &str| Some(value.attr(name)?.as_str().filter(|it| !it.is_empty())?.to_lowercase());
     if facts.location.iter().all(|name| place(object, name).is_none() || place(config, name).is_some()) {
         return true;
     }
     let Ok(new) = client.plan(None, config, false, &[]).await else { return true };
-    facts.location.iter().all(|name| place(object, name).zip(place(&new.object.value, name)).is_none_or(|(old, new)| old == new))
+    facts
+        .location
+        .iter()
+        .all(|name| place(object, name).zip(place(&new.object.value, name)).is_none_or(|(old, new)| old == new))
 }
 
 fn is_same_object(client: &Client, stored: &InstanceObject, read: &InstanceObject) -> bool {

@@ -34,7 +34,9 @@ pub fn dropped_name<'a>(client: &'a Client, object: &'a Value, config: &Value) -
     let is_hidden = |attribute: &str, name: &str| {
         let is_ignored = match client.ignore() {
             Ignore::All => true,
-            Ignore::Paths(paths) => paths.iter().filter_map(|path| path.0.first()?.name()).any(|it| it == attribute || it == "metadata"),
+            Ignore::Paths(paths) => {
+                paths.iter().filter_map(|path| path.0.first()?.name()).any(|it| it == attribute || it == "metadata")
+            }
         };
         is_ignored && holder(config).attr(attribute).is_some_and(|it| !it.is_null() && it.as_str() != Some(name))
     };

@@ -76,8 +76,9 @@ impl<'a> Tracer<'a> {
             Sides { written: &config, planned: &planned, found: &found },
             manner,
         );
-        let (secret, operations): (Vec<_>, Vec<_>) =
-            between(&config, &new).into_iter().partition(|it| attribute.sensitive || is_secret(self.sources.secrets, it, name, marked));
+        let (secret, operations): (Vec<_>, Vec<_>) = between(&config, &new)
+            .into_iter()
+            .partition(|it| attribute.sensitive || is_secret(self.sources.secrets, it, name, marked));
         if !secret.is_empty() {
             self.stop(Obstacle::Sensitive, &span);
         }

@@ -104,7 +104,8 @@ pub async fn codify(trials: &Trials, request: &Request<'_>) -> Result<Codified, 
         unapplied = Some(if has_drift { trials.plan_without_refresh().await.plan } else { Arc::default() });
     }
     let (drafts, progress, kept) = Default::default();
-    let mut codifier = Codifier { secrets: secrets::known_to(&current), trials, request, drafts, current, unapplied, progress, kept };
+    let mut codifier =
+        Codifier { secrets: secrets::known_to(&current), trials, request, drafts, current, unapplied, progress, kept };
     for _ in 0..MOST_ROUNDS {
         let candidates = codifier.candidates().await;
         if candidates.is_empty() {
@@ -171,8 +172,15 @@ impl Codifier<'_> {
                 engine.inputs().variables.given(variable).await.ok().flatten().map(|(_, span)| (name.clone(), span)),
             );
         }
-        let sources =
-            Sources { request: self.request, secrets: &self.secrets, config, plan, scopes: &scopes, given: &given, links: Default::default() };
+        let sources = Sources {
+            request: self.request,
+            secrets: &self.secrets,
+            config,
+            plan,
+            scopes: &scopes,
+            given: &given,
+            links: Default::default(),
+        };
         let trace = |Difference { address, argument }: &Difference, found: &Value, attempt| {
             let (block, schema) = (config.resource(&address.config())?, &scopes.schemas.get(&address.config())?.block);
             let place =

@@ -21,7 +21,8 @@ pub(super) fn known_to(Trial { plan, config, .. }: &Trial) -> Secrets {
 /// Whether the value of an argument repeats a known secret, or has the form of one.
 pub(super) fn holds_one(known: &Secrets, argument: &str, value: &Value) -> bool {
     fn repeats(known: &Secrets, value: &Value) -> bool {
-        value.as_str().is_some_and(|text| known.occur_in(text)) || value.children().iter().any(|part| repeats(known, part))
+        value.as_str().is_some_and(|text| known.occur_in(text))
+            || value.children().iter().any(|part| repeats(known, part))
     }
     has_unmarked_secret(argument, value) || repeats(known, value)
 }

@@ -132,7 +132,9 @@ async fn each_object_is_read_once_and_only_the_edited_are_planned_again() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_secret_that_the_cloud_repeats_elsewhere_is_not_written() {
-    let root = Root::applied(&(bucket("  tags = {}\n") + "resource \"mem_network\" \"n\" { secret = \"Hunter\\\"2\" }\n")).await;
+    let root =
+        Root::applied(&(bucket("  tags = {}\n") + "resource \"mem_network\" \"n\" { secret = \"Hunter\\\"2\" }\n"))
+            .await;
     root.cloud.set(BUCKET, "a", "tags", tags(&[("copy", "Hunter\"2")]));
     let codified = run(&root).await;
     assert!(codified.drafts.0.is_empty() && codified.left[0].found.is_none());

@@ -34,7 +34,7 @@ pub fn workspace(context: &Context) -> Result<String, Diagnostics> {
 pub struct Selected {
     settings: Settings,
     workspace: Workspace,
-    backend: Backend,
+    pub backend: Backend,
     pub storage: Storage,
 }
 

@@ -37,9 +37,15 @@ impl Fitter<'_> {
         };
         // Were a secret left out, nothing would stop a replacement that makes the object without it.
         let is_given_secret = |(key, field): &(&String, &Field)| {
-            field.secret && field.has_value && field.is_string && !field.computed && !is_withheld(key) && !self.guide.writing.leaves_out(key)
+            field.secret
+                && field.has_value
+                && field.is_string
+                && !field.computed
+                && !is_withheld(key)
+                && !self.guide.writing.leaves_out(key)
         };
-        let secrets = self.survey.fields.iter().filter(is_given_secret).map(|(key, _)| (key.clone(), Choice::Placeholder(0)));
+        let secrets =
+            self.survey.fields.iter().filter(is_given_secret).map(|(key, _)| (key.clone(), Choice::Placeholder(0)));
         open.into_iter().filter_map(|(key, field)| Some((key.clone(), choice(key, field)?))).chain(secrets).collect()
     }
 

@@ -82,8 +82,12 @@ async fn take(new: Root<'_>, old: Root<'_>, rewriting: &RewritingArguments) -> R
     let mut declared = inspector.declared(&state).await;
     inspector.close().await;
     if old.may_lack_variables() {
-        let is_in_doubt = |address: &terrane_address::AbsResourceInstance| old.session.config.resource(&address.config()).is_some();
-        declared.iter_mut().filter(|(address, is)| **is == Some(false) && is_in_doubt(address)).for_each(|(_, is)| *is = None);
+        let is_in_doubt =
+            |address: &terrane_address::AbsResourceInstance| old.session.config.resource(&address.config()).is_some();
+        declared
+            .iter_mut()
+            .filter(|(address, is)| **is == Some(false) && is_in_doubt(address))
+            .for_each(|(_, is)| *is = None);
     }
     let other = Other { state: &state, declared: &declared, unfinished: unfinished.as_ref() };
     let Taken { refactored, state } = rewriting
@@ -115,12 +119,14 @@ impl Root<'_> {
     /// It has a file of variables that is read only on request, and none was requested: a `count` may be 0 for that reason.
     fn may_lack_variables(&self) -> bool {
         let automatic = terrane_config::automatic_variables_files(&self.context.folder).unwrap_or_default();
-        let is_shown = |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+        let is_shown =
+            |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
         let mut files = WalkDir::new(&self.context.folder).max_depth(3).into_iter().filter_entry(is_shown).flatten();
         self.context.variable_flags.is_empty()
             && files.any(|file| {
                 let name = file.file_name().to_string_lossy();
-                name.trim_end_matches(".json").ends_with(".tfvars") && !(file.depth() == 1 && automatic.iter().any(|it| it == Path::new(&*name)))
+                name.trim_end_matches(".json").ends_with(".tfvars")
+                    && !(file.depth() == 1 && automatic.iter().any(|it| it == Path::new(&*name)))
             })
     }
 
@@ -132,14 +138,20 @@ impl Root<'_> {
         let filled: BTreeSet<_> = state.instances().keys().map(|address| address.config()).collect();
         let blocks = config.resources().map(|(node, resource)| resource.address.in_module(&node.path));
         let is_heir = |block: &terrane_address::ConfigResource| {
-            block.resource.mode == terrane_address::ResourceMode::Managed && block.module.is_root() && types.contains(&block.resource.type_name) && !filled.contains(block)
+            block.resource.mode == terrane_address::ResourceMode::Managed
+                && block.module.is_root()
+                && types.contains(&block.resource.type_name)
+                && !filled.contains(block)
         };
-        let blocks: Vec<_> = blocks.filter(|block| leaving.contains(block) || is_heir(block)).map(|block| block.to_string()).collect();
+        let blocks: Vec<_> =
+            blocks.filter(|block| leaving.contains(block) || is_heir(block)).map(|block| block.to_string()).collect();
         let wanted = Diagnostic::warning("the other root still has blocks that may want these objects")
             .detail(blocks.join("\n"))
             .help("give the variables that it is applied with as -from-var-file; after a rename, first run `terrane refactor` there");
-        let crossing = Diagnostic::warning("the two roots have different workspaces selected").help("TF_WORKSPACE selects one in both");
-        let warnings = [(!blocks.is_empty(), wanted), (self.backend.workspace() != receiver.backend.workspace(), crossing)];
+        let crossing = Diagnostic::warning("the two roots have different workspaces selected")
+            .help("TF_WORKSPACE selects one in both");
+        let warnings =
+            [(!blocks.is_empty(), wanted), (self.backend.workspace() != receiver.backend.workspace(), crossing)];
         warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect()
     }
 
@@ -160,4 +172,3 @@ impl Root<'_> {
         Ok(())
     }
 }
-

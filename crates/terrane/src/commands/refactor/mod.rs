@@ -51,7 +51,9 @@ async fn within_state(context: &Context, Arguments { out, rewriting, .. }: &Argu
             .await
     };
     let (refactored, drafts) = rewriting.run.lock.holding(context, &backend.storage, "refactor", work).await?;
-    if !refactored.pairs.is_empty() && let Some(warning) = rewriting::other_workspaces(&backend).await {
+    if !refactored.pairs.is_empty()
+        && let Some(warning) = rewriting::other_workspaces(&backend).await
+    {
         context.ui.diagnostics(warning);
     }
     if rewriting.write {
