@@ -72,3 +72,31 @@ fn a_tofutest_file_takes_the_place_of_its_namesake_and_mocks_during_the_plan() {
         .write("main.tofutest.json", &format!(r#"{{"mock_provider": {{"terraform": {{}}}}, "run": {{"a": {run}}}}}"#));
     assert!(folder.run("test", 0).stdout.contains("1 passed"));
 }
+
+#[test]
+fn a_state_that_is_left_is_encrypted_like_the_roots() {
+    let folder = Folder::new(
+        r#"
+terraform {
+  encryption {
+    key_provider "pbkdf2" "a" {
+      passphrase = "correct horse battery staple"
+      iterations = 200000
+    }
+    method "aes_gcm" "a" { keys = key_provider.pbkdf2.a }
+    state { method = method.aes_gcm.a }
+  }
+}
+resource "terraform_data" "stubborn" {
+  provisioner "local-exec" {
+    when    = destroy
+    command = "false"
+  }
+}
+"#,
+    );
+    folder.write("main.tftest.hcl", "run \"a\" {}");
+    let stderr = folder.run("test", 1).stderr;
+    let state = folder.read(stderr.split_whitespace().find(|word| word.ends_with(".tfstate")).unwrap()).unwrap();
+    assert!(state.contains("encrypted_data") && !state.contains("stubborn"), "{state}");
+}

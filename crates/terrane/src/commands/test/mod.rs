@@ -6,7 +6,6 @@ mod verbose;
 
 use std::path::{Component, Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
 
 use terrane_config::{Config, TestFile};
 use terrane_syntax::{Diagnostic, Diagnostics};
@@ -70,7 +69,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
         folder: context.folder.clone(),
         original_folder: context.original_folder.clone(),
         data_dir: context.data_dir.clone(),
-        codec: Arc::new(terrane_state::Unencrypted),
+        codec: context.encryption()?.state()?,
     });
     let files = select(context, &config, &arguments.filter);
     let (report, mut results) = (Report::begin(context, &files, schemas), Vec::new());
