@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from cloud import Cloud
 from cloud_hosts import CloudHosts
+from far_cloud import FarCloud
 from registry import Registry
 from workspace import AWS, Workspace
 
@@ -41,7 +41,7 @@ def ws(tmp_path, engine):
 
 @pytest.fixture(scope="session")
 def _emulator():
-    return Cloud()
+    return FarCloud()
 
 
 @pytest.fixture

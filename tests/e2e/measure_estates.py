@@ -6,7 +6,18 @@ import os
 import pytest
 from moto.sqs.models import Queue
 
-from estates import beside, chosen_settings, import_blocks, is_same, judge, lay_out, lose_the_state, lost_settings, rebuild, type_of
+from estates import (
+    beside,
+    chosen_settings,
+    import_blocks,
+    is_same,
+    judge,
+    lay_out,
+    lose_the_state,
+    lost_settings,
+    rebuild,
+    type_of,
+)
 from samples import block
 
 GOAL = 0.9

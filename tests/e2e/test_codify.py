@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from samples import GROUP, block, group, importing, resource
 
 
@@ -38,7 +39,9 @@ def test_a_literal_is_changed_and_every_other_byte_kept(aws, cloud, retain):
 @pytest.mark.slow
 def test_an_argument_and_a_tag_are_added(aws, cloud, retain):
     common = block("locals", 'common = { Team = "shop" }')
-    aws.write(common + group("logs", 'tags = merge(local.common, { Tier = "web" })') + group("other", "tags = local.common"))
+    aws.write(
+        common + group("logs", 'tags = merge(local.common, { Tier = "web" })') + group("other", "tags = local.common")
+    )
     aws.init().apply()
     retain("logs", 30)
     cloud.client("logs").tag_log_group(logGroupName="logs", tags={"cost:centre": "${42}"})
@@ -51,13 +54,18 @@ def test_an_argument_and_a_tag_are_added(aws, cloud, retain):
     "files",
     [
         {"main.tf": group("logs", "retention_in_days = local.days"), "origin.tf": block("locals", "days = 7")},
-        {"main.tf": group("logs", "retention_in_days = var.days"), "origin.tf": block('variable "days"', "default = 7")},
+        {
+            "main.tf": group("logs", "retention_in_days = var.days"),
+            "origin.tf": block('variable "days"', "default = 7"),
+        },
         {
             "main.tf": block('variable "days"', "default = 1") + group("logs", "retention_in_days = var.days"),
             "origin.auto.tfvars": "days = 7\n",
         },
         {
-            "main.tf": resource(f"{GROUP}.each", "for_each = local.groups", "name = each.key", "retention_in_days = each.value.days"),
+            "main.tf": resource(
+                f"{GROUP}.each", "for_each = local.groups", "name = each.key", "retention_in_days = each.value.days"
+            ),
             "origin.tf": block("locals", "groups = { logs = { days = 7 }, other = { days = 1 } }"),
         },
         {
@@ -83,7 +91,9 @@ def test_a_modules_default_is_overridden_in_the_one_call_that_drifted(aws, retai
     module = block('variable "name"') + block('variable "days"', "default = 7")
     module += resource(f"{GROUP}.this", "name = var.name", "retention_in_days = var.days")
     aws.write(module, "logs/main.tf")
-    aws.write("".join(block(f'module "{name}"', 'source = "./logs"', f'name = "{name}"') for name in "ab")).init().apply()
+    aws.write(
+        "".join(block(f'module "{name}"', 'source = "./logs"', f'name = "{name}"') for name in "ab")
+    ).init().apply()
     retain("b", 30)
     aws.run("codify", "-write")
     assert text(aws, "logs/main.tf") == module and aws.is_settled()
@@ -131,8 +141,12 @@ def test_a_rule_added_in_the_console_becomes_a_block(aws, cloud):
 
 @pytest.mark.slow
 def test_a_policy_document_is_edited_in_place_and_keeps_its_references(aws, cloud):
-    document = '{ Version = "2012-10-17", Statement = [{ Effect = "Allow", Action = ["logs:PutLogEvents"], Resource = %s }] }'
-    policy = resource("aws_iam_policy.write", 'name = "write"', f"policy = jsonencode({document % f'{GROUP}.logs.arn'})")
+    document = (
+        '{ Version = "2012-10-17", Statement = [{ Effect = "Allow", Action = ["logs:PutLogEvents"], Resource = %s }] }'
+    )
+    policy = resource(
+        "aws_iam_policy.write", 'name = "write"', f"policy = jsonencode({document % f'{GROUP}.logs.arn'})"
+    )
     aws.write(group("logs") + policy).init().apply()
     stored = aws.managed()["aws_iam_policy.write"]
     changed = stored["policy"].replace('"logs:PutLogEvents"', '"logs:PutLogEvents","logs:CreateLogStream"')

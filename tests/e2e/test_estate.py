@@ -260,11 +260,17 @@ def test_kubernetes_objects_name_their_own_owners(ws, kubernetes, marks, owner):
 
 
 def test_a_part_of_another_states_object_is_refused_unless_that_state_keeps_such_parts_apart(stack, cloud):
-    policy = json.dumps(json.dumps({"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "s3:*", "Resource": "*"}]}))
+    policy = json.dumps(
+        json.dumps({"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "s3:*", "Resource": "*"}]})
+    )
     role = 'name = "worker"', f"assume_role_policy = {policy}"
-    theirs = stack("billing", resource("aws_iam_role.worker", *role, block("inline_policy", 'name = "read"', f"policy = {policy}")))
+    theirs = stack(
+        "billing", resource("aws_iam_role.worker", *role, block("inline_policy", 'name = "read"', f"policy = {policy}"))
+    )
     theirs.apply()
-    ours = stack("shop", resource("aws_iam_role_policy.read", 'role = "worker"', 'name = "read"', f"policy = {policy}", OWN))
+    ours = stack(
+        "shop", resource("aws_iam_role_policy.read", 'role = "worker"', 'name = "read"', f"policy = {policy}", OWN)
+    )
     ours.run("plan", code=1).says("aws_iam_role.worker in stacks/billing, of which it is a part")
     own = resource("aws_iam_role_policy.own", "role = aws_iam_role.worker.id", 'name = "own"', f"policy = {policy}")
     theirs.write(resource("aws_iam_role.worker", *role) + own).apply()

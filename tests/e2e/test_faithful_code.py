@@ -20,7 +20,11 @@ def generate(ws, *kinds):
 
 def make_table(cloud):
     tables = cloud.client("dynamodb")
-    index = {"IndexName": "by-day", "KeySchema": [{"AttributeName": "day", "KeyType": "HASH"}], "Projection": {"ProjectionType": "ALL"}}
+    index = {
+        "IndexName": "by-day",
+        "KeySchema": [{"AttributeName": "day", "KeyType": "HASH"}],
+        "Projection": {"ProjectionType": "ALL"},
+    }
     tables.create_table(
         TableName="orders",
         BillingMode="PAY_PER_REQUEST",
@@ -28,7 +32,9 @@ def make_table(cloud):
         KeySchema=[{"AttributeName": "id", "KeyType": "HASH"}],
         GlobalSecondaryIndexes=[index],
     )
-    tables.update_continuous_backups(TableName="orders", PointInTimeRecoverySpecification={"PointInTimeRecoveryEnabled": True})
+    tables.update_continuous_backups(
+        TableName="orders", PointInTimeRecoverySpecification={"PointInTimeRecoveryEnabled": True}
+    )
     tables.update_time_to_live(TableName="orders", TimeToLiveSpecification={"Enabled": True, "AttributeName": "until"})
     return tables
 
@@ -44,15 +50,25 @@ def test_the_code_builds_the_same_objects_in_an_empty_account(aws, cloud):
     cloud.reset()
     aws.using("terraform").init().apply()
     tables = cloud.client("dynamodb")
-    assert [index["IndexName"] for index in tables.describe_table(TableName="orders")["Table"]["GlobalSecondaryIndexes"]] == ["by-day"]
+    assert [
+        index["IndexName"] for index in tables.describe_table(TableName="orders")["Table"]["GlobalSecondaryIndexes"]
+    ] == ["by-day"]
     assert tables.describe_time_to_live(TableName="orders")["TimeToLiveDescription"]["AttributeName"] == "until"
-    assert "ENABLED" in str(tables.describe_continuous_backups(TableName="orders")["ContinuousBackupsDescription"]["PointInTimeRecoveryDescription"])
-    assert [secret["Name"] for secret in cloud.client("secretsmanager").list_secrets()["SecretList"]] == ["live/payments"]
+    assert "ENABLED" in str(
+        tables.describe_continuous_backups(TableName="orders")["ContinuousBackupsDescription"][
+            "PointInTimeRecoveryDescription"
+        ]
+    )
+    assert [secret["Name"] for secret in cloud.client("secretsmanager").list_secrets()["SecretList"]] == [
+        "live/payments"
+    ]
 
 
 def test_a_key_opened_to_everyone_shows_in_the_plan(aws, cloud):
     keys = cloud.client("kms")
-    key = keys.create_key(KeyUsage="ENCRYPT_DECRYPT", Policy=key_policy("arn:aws:iam::123456789012:role/only"))["KeyMetadata"]["KeyId"]
+    key = keys.create_key(KeyUsage="ENCRYPT_DECRYPT", Policy=key_policy("arn:aws:iam::123456789012:role/only"))[
+        "KeyMetadata"
+    ]["KeyId"]
     generate(aws, "aws_kms_key")
     aws.apply()
     assert aws.is_settled()
@@ -96,7 +112,9 @@ def test_a_part_of_an_object_is_not_written_as_a_resource_too(aws, cloud):
     vpc = ec2.create_vpc(CidrBlock="10.3.0.0/16")["Vpc"]["VpcId"]
     table = ec2.create_route_table(VpcId=vpc)["RouteTable"]["RouteTableId"]
     ec2.create_vpc_endpoint(VpcId=vpc, ServiceName="com.amazonaws.us-east-1.s3", RouteTableIds=[table])
-    ec2.run_instances(ImageId=ec2.describe_images()["Images"][0]["ImageId"], InstanceType="t3.small", MinCount=1, MaxCount=1)
+    ec2.run_instances(
+        ImageId=ec2.describe_images()["Images"][0]["ImageId"], InstanceType="t3.small", MinCount=1, MaxCount=1
+    )
     code = generate(aws, "aws_{vpc,route,route_table,vpc_endpoint,instance,ebs_volume,volume_attachment}")
     assert 'resource "aws_route" ' not in code and 'resource "aws_volume_attachment"' not in code
     aws.run("plan").says("0 to add")
@@ -113,7 +131,13 @@ def test_discovery_keeps_to_a_tag_and_writes_a_file_for_each_service(aws, cloud)
     cloud.add_log_group("ours", tags={"Team": "shop"})
     cloud.add_log_group("theirs", tags={"Team": "billing"})
     cloud.client("sns").create_topic(Name="alerts", Tags=[{"Key": "Team", "Value": "shop"}])
-    aws.init().run("discover", f"-type={GROUP}", "-type=aws_sns_topic", '-where=self.tags.Team == "shop"', "-generate-config-out=found/")
+    aws.init().run(
+        "discover",
+        f"-type={GROUP}",
+        "-type=aws_sns_topic",
+        '-where=self.tags.Team == "shop"',
+        "-generate-config-out=found/",
+    )
     assert len(list((aws.folder / "found").glob("*.tf"))) == 3
     code = "".join(path.read_text() for path in (aws.folder / "found").glob("*.tf"))
     assert '"ours"' in code and '"alerts"' in code and "theirs" not in code
@@ -125,7 +149,9 @@ def test_a_type_that_discovery_cannot_see_is_named(aws, cloud):
     cloud.client("iam").create_instance_profile(InstanceProfileName="web")
     result = aws.init().run("discover", "-type=aws_iam_*")
     for kind, name in ("aws_iam_group", "builders"), ("aws_iam_instance_profile", "web"):
-        assert name in result.stdout or kind in result.stdout + result.stderr, "neither found, nor named as out of sight"
+        assert name in result.stdout or kind in result.stdout + result.stderr, (
+            "neither found, nor named as out of sight"
+        )
 
 
 def test_rules_are_written_inside_their_group_unless_they_are_resources(aws, cloud):

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from samples import GROUP, block, group, resource
 from workspace import AWS, Workspace
 
@@ -99,7 +100,9 @@ def split(tmp_path, engine, cloud):
     """A root in S3 whose network has been cut out, and a local one into which it has been pasted."""
     cloud.client("s3").create_bucket(Bucket="states")
     lines = 'bucket = "states"', 'key = "all"', 'region = "us-east-1"', "use_path_style = true", "use_lockfile = true"
-    old = Workspace(tmp_path / "monolith", engine).write(AWS + block("terraform", block('backend "s3"', *lines)), "provider.tf")
+    old = Workspace(tmp_path / "monolith", engine).write(
+        AWS + block("terraform", block('backend "s3"', *lines)), "provider.tf"
+    )
     old.write(NETWORK + group("logs")).init().apply()
     new = Workspace(tmp_path / "network", engine).write(AWS, "provider.tf").write(NETWORK).init()
     return old.write(group("logs")), new
@@ -147,7 +150,9 @@ def test_a_move_cut_short_loses_nothing_and_is_finished_by_the_same_command(spli
 def test_another_name_for_the_type_is_forgotten_and_imported_where_the_provider_cannot_move_it(aws):
     lines = 'name = "web"', 'target_type = "lambda"'
     aws.write(resource("aws_alb_target_group.web", *lines)).init().apply()
-    assert moves(aws.write(resource("aws_lb_target_group.web", *lines)), "-write") == {"aws_alb_target_group.web": "aws_lb_target_group.web"}
+    assert moves(aws.write(resource("aws_lb_target_group.web", *lines)), "-write") == {
+        "aws_alb_target_group.web": "aws_lb_target_group.web"
+    }
     assert "destroy = false" in (aws.folder / "moved.tf").read_text()
     aws.using("terraform").init().apply().says("1 imported, 0 added", "0 destroyed")
 
@@ -173,20 +178,26 @@ def test_a_move_between_local_states_keeps_the_object_whole_and_backs_both_up(tm
     password = resource("random_password.db", "length = 24", "lifecycle { prevent_destroy = true }")
     user = resource("terraform_data.user", "input = 1", "depends_on = [random_password.db]")
     optional = block('variable "count_"') + resource("random_pet.maybe", "count = var.count_")
-    old = Workspace(tmp_path / "old", engine).write(password + user + optional).write("count_ = 1", "prod.tfvars").init()
+    old = (
+        Workspace(tmp_path / "old", engine).write(password + user + optional).write("count_ = 1", "prod.tfvars").init()
+    )
     old.apply("-var-file=prod.tfvars")
     old.run("taint", "random_password.db")
     old.write(resource("terraform_data.user", "input = 1") + optional)
     new = Workspace(tmp_path / "new", engine).write(resource("terraform_data.own")).init()
     new.apply()
-    new.write(resource("terraform_data.own") + resource("random_password.it", "length = 24") + resource("random_pet.it")).init()
+    new.write(
+        resource("terraform_data.own") + resource("random_password.it", "length = 24") + resource("random_pet.it")
+    ).init()
 
     def entry(ws):
         resources = json.loads((ws.folder / "terraform.tfstate").read_text())["resources"]
         return [it["instances"] for it in resources if it["type"] == "random_password"]
 
     before = entry(old)
-    new.run("refactor", "-from=../old", "-write").says("terraform_data.user depended on random_password.db", "may still configure")
+    new.run("refactor", "-from=../old", "-write").says(
+        "terraform_data.user depended on random_password.db", "may still configure"
+    )
     assert entry(new) == before and entry(old) == [] and "random_pet.maybe[0]" in old.managed()
     assert all(list(ws.folder.glob("terraform.tfstate.*.backup")) for ws in (old, new))
     assert not list(old.folder.glob("*.handover"))

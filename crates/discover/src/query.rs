@@ -141,9 +141,13 @@ impl<'a> Query<'a> {
         };
         let calls: Vec<_> = instances(&block.repetition, &scope)?
             .into_iter()
-            .map(|(key, scope)| list(connection, block, key, scope))
+            .map(async |(key, scope)| {
+                let _permit = self.site.permit(connection, "list", &block.address.type_name).await;
+                list(connection, block, key, scope).await
+            })
             .collect();
-        let answers: Vec<_> = futures::stream::iter(calls).buffered(self.site.parallelism).collect().await;
+        let width = self.site.inspector.run().width(&block.address.type_name);
+        let answers: Vec<_> = futures::stream::iter(calls).buffered(width).collect().await;
         let (results, warnings): (Vec<_>, Vec<_>) = answers.into_iter().collect::<Result<_, _>>()?;
         let value = match block.repetition {
             Repetition::Single | Repetition::Enabled(_) => results[0].value(),

@@ -4,13 +4,13 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use futures::{StreamExt, stream};
 use terrane_address::{AbsProviderConfig, LocalProviderConfig, ModulePath, Resource, ResourceMode};
 use terrane_config::{Config, Import};
 use terrane_engine::{Engine, Inspector};
 use terrane_naming::{Listings, Rules, describe};
 use terrane_ownership::estate::LazyEstate;
 use terrane_ownership::recall;
+use terrane_pace::Permit;
 use terrane_provider::{ImportTarget, Listed, Lookup, Object, ProviderReader, Schema, lookup};
 use terrane_state::State;
 use terrane_syntax::{Diagnostic, Diagnostics, Expr};
@@ -25,7 +25,6 @@ pub struct Site<'a> {
     pub inspector: &'a Inspector,
     pub rules: &'a Rules,
     pub estate: &'a LazyEstate,
-    pub parallelism: usize,
 }
 
 /// A configured provider of the root module.
@@ -56,14 +55,33 @@ impl Site<'_> {
         Ok(Connection { reader, settings, listings: Arc::default(), local: local.clone(), address })
     }
 
+    /// A permit for one read, which is timed against others of the same `purpose` and type.
+    pub(crate) async fn permit(&self, connection: &Connection, purpose: &str, type_name: &str) -> Permit {
+        self.inspector.run().lane(&connection.address, type_name).read(&format!("{purpose} {type_name}"), 0).await
+    }
+
+    /// Asks the same of each object, by its position, and each with a permit.
+    pub(crate) async fn ask_each<Asking: Future>(
+        &self,
+        found: &[&Found],
+        purpose: &str,
+        ask: impl Fn(usize) -> Asking,
+    ) -> Vec<Asking::Output> {
+        let job = async |position: usize| {
+            let _permit = self.permit(&found[position].connection, purpose, &found[position].type_name).await;
+            ask(position).await
+        };
+        self.inspector.run().side_by_side(found.iter().map(|found| found.type_name.as_str().into()), job).await
+    }
+
     /// Resources and import blocks for listed objects. One that cannot be imported is left out, with a warning.
     pub async fn generate_for_found(
         &self,
         found: &[Found],
         progress: &(dyn Fn() + Sync),
     ) -> Result<(Vec<Generated>, Diagnostics), Diagnostics> {
-        let lookups: Vec<_> = found.iter().map(|found| found.look_up(self.rules)).collect();
-        let answers: Vec<_> = stream::iter(lookups).buffered(self.parallelism).collect().await;
+        let look_up = |position: usize| found[position].look_up(self.rules);
+        let answers = self.ask_each(&found.iter().collect::<Vec<_>>(), "import", look_up).await;
         let mut warnings = Diagnostics::new();
         let (positions, objects): (Vec<_>, Vec<_>) = answers
             .into_iter()
@@ -139,7 +157,7 @@ impl Site<'_> {
             parts,
             rules,
             is_declared,
-            parallelism: self.parallelism,
+            parallelism: self.inspector.run().pace.parallelism(),
             progress,
         })
         .await

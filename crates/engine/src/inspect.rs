@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use futures::StreamExt;
 use terrane_address::{AbsProviderConfig, AbsResourceInstance, LocalProviderConfig, ModulePath, ResourceMode};
 use terrane_config::{Import, moves};
 use terrane_eval::blocker::{Blocker, Outcome};
@@ -12,7 +11,7 @@ use terrane_eval::pool::Pool;
 use terrane_eval::run::Run;
 use terrane_eval::walk::{Conditions, RepetitionData, Settings, Walk};
 use terrane_lang::{Mode, Scope};
-use terrane_plan::Plan;
+use terrane_plan::{Plan, Step};
 use terrane_provider::{Object, ProviderReader};
 use terrane_state::State;
 use terrane_syntax::{Diagnostics, Expr, Span, Traversal};
@@ -76,6 +75,11 @@ impl Inspector {
         Ok(self.reading.provider(address).await.map_err(Blocker::into_diagnostics)?.reader.clone())
     }
 
+    /// It sets the pace of calls to those providers.
+    pub fn run(&self) -> &Run {
+        &self.reading.run
+    }
+
     /// With their marks.
     pub async fn settings(&self, address: &AbsProviderConfig) -> Result<Value, Diagnostics> {
         self.reading.settings_of(address).await.map_err(Blocker::into_diagnostics)
@@ -99,9 +103,12 @@ impl Inspector {
                 );
             }
         }
-        let lookups = futures::stream::iter(wanted)
-            .map(|(id, import, address, repetition_data)| self.look_up(id, import, address, repetition_data));
-        let outcomes: Vec<_> = lookups.buffered(walk.run.parallelism).collect().await;
+        let types: Vec<_> = wanted.iter().map(|(_, _, address, _)| address.resource.type_name.clone()).collect();
+        let look_up = |position: usize| {
+            let (id, import, address, repetition_data) = wanted[position].clone();
+            self.look_up(id, import, address, repetition_data)
+        };
+        let outcomes = walk.run.side_by_side(types, look_up).await;
         let mut errors = Diagnostics::new();
         let found =
             outcomes.into_iter().filter_map(|outcome| errors.collect(outcome.map_err(Blocker::into_diagnostics))?);
@@ -121,6 +128,7 @@ impl Inspector {
         let provider = walk.run.config.provider_for(&ModulePath::root(), &local);
         let client = walk.client(&address, &provider).await?;
         let claim = Claim::of_block(walk, &walk.root, id, &repetition_data, Some(client.schema()), false).await?;
+        let _permit = client.permit(Some(Step::Lookup)).await?;
         let found = adoption::look_up_now(&client, &claim).await?;
         Ok(found.map(|object| UndeclaredImport { address, provider, block, object }))
     }

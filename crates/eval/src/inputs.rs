@@ -25,7 +25,8 @@ pub struct Inputs {
     pub stop: CancellationToken,
     pub naming_rules: Arc<Rules>,
     pub estate: Arc<LazyEstate>,
-    pub parallelism: usize,
+    /// `-parallelism`, if it is given.
+    pub parallelism: Option<usize>,
     pub workspace: String,
     /// The root module's folder, from which file functions and provisioners start.
     pub folder: PathBuf,

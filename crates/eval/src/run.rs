@@ -7,13 +7,13 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Instant;
 
 use futures::FutureExt;
-use terrane_address::{AbsProviderConfig, AbsResourceInstance, ConfigResource, ProviderSource};
+use terrane_address::{AbsProviderConfig, AbsResourceInstance, ConfigResource, Name, ProviderSource};
 use terrane_config::{Dialect, Removals};
+use terrane_pace::{Lane, Pace, Permit};
 use terrane_plan::{Event, ShownId, Step};
 use terrane_provider::{ProviderFactory, ProviderSchema};
 use terrane_state::{DeposedKey, State};
 use terrane_syntax::Diagnostic;
-use tokio::sync::{Semaphore, SemaphorePermit};
 
 use crate::blocker::{Blocker, Outcome};
 use crate::cell::Cells;
@@ -26,7 +26,7 @@ pub struct Run {
     pub is_trial: bool,
     has_opentofu_state: AtomicBool,
     installed: Cells<ProviderSource, Installed>,
-    permits: Semaphore,
+    pub pace: Pace,
     pub work: Work,
     pub test: Option<Arc<dyn TestRun>>,
 }
@@ -34,7 +34,7 @@ pub struct Run {
 /// How much the engine has done, in units that do not depend on the machine.
 #[derive(Default)]
 pub struct Work {
-    /// Demands of a cell, and evaluations of an instance.
+    /// Demands of a cell, evaluations of an instance, and elements converted for a variable.
     pub evaluations: AtomicUsize,
     /// Edges between operations.
     pub edges: AtomicUsize,
@@ -55,11 +55,10 @@ impl Deref for Run {
 }
 
 impl Run {
-    pub fn new(mut inputs: Inputs) -> Self {
-        inputs.parallelism = inputs.parallelism.clamp(1, Semaphore::MAX_PERMITS);
-        let (permits, removals) = (Semaphore::new(inputs.parallelism), Removals::new(&inputs.config));
+    pub fn new(inputs: Inputs) -> Self {
+        let (pace, removals) = (Pace::new(inputs.parallelism), Removals::new(&inputs.config));
         let (has_opentofu_state, installed, work) = Default::default();
-        Self { permits, removals, has_opentofu_state, installed, work, test: None, is_trial: false, inputs }
+        Self { pace, removals, has_opentofu_state, installed, work, test: None, is_trial: false, inputs }
     }
 
     /// Takes note of the state that the run works on, which may show that the root is OpenTofu's.
@@ -104,11 +103,31 @@ impl Run {
     }
 
     /// One of the `-parallelism` permits to call providers. Its holder must not wait for a cell, which may need one too.
-    pub async fn permit(&self) -> Outcome<SemaphorePermit<'_>> {
-        match self.permits.acquire().await {
-            Ok(permit) if !self.stop.is_cancelled() => Ok(permit),
-            _ => Err(Blocker::silent()),
-        }
+    pub async fn permit(&self) -> Outcome<Permit> {
+        self.unless_stopped(self.pace.permit(0).await)
+    }
+
+    pub(crate) fn unless_stopped(&self, permit: Permit) -> Outcome<Permit> {
+        if self.stop.is_cancelled() { Err(Blocker::silent()) } else { Ok(permit) }
+    }
+
+    /// Where the reads of a type wait.
+    pub fn lane(&self, provider: &AbsProviderConfig, type_name: &str) -> Lane {
+        self.pace.lane(self.naming_rules.facts(type_name).api.as_ref().map(|api| format!("{provider} {api}")))
+    }
+
+    /// Does a job for each of `types`, by its position. The jobs take their own permits.
+    pub fn side_by_side<Job: Future>(
+        &self,
+        types: impl IntoIterator<Item = Name>,
+        job: impl Fn(usize) -> Job,
+    ) -> impl Future<Output = Vec<Job::Output>> {
+        terrane_pace::side_by_side(types, |type_name| self.width(type_name), job)
+    }
+
+    /// How many jobs on objects of one type to have under way.
+    pub fn width(&self, type_name: &str) -> usize {
+        self.pace.width(self.naming_rules.facts(type_name).api.is_some())
     }
 
     /// The error that accounts for all that a stop left undone.

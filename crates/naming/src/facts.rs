@@ -20,6 +20,7 @@ use crate::{Listings, Rules, Subject};
 static BUILT_IN: LazyLock<Vec<Rule>> = LazyLock::new(|| {
     let files = [
         ("stacks", include_str!("rules/facts/stacks.naming.hcl")),
+        ("apis", include_str!("rules/facts/apis.naming.hcl")),
         ("aws", include_str!("rules/facts/aws.naming.hcl")),
         ("azurerm", include_str!("rules/facts/azurerm.naming.hcl")),
         ("google", include_str!("rules/facts/google.naming.hcl")),
@@ -61,6 +62,7 @@ impl Fact {
 pub(crate) struct Settings {
     pub kind: Option<Expr>,
     pub stack_type: Option<Expr>,
+    pub api: Option<Expr>,
     pub facts: HashMap<Fact, Expr>,
     pub questions: HashMap<Question, Expr>,
     pub location: Option<Vec<String>>,
@@ -86,7 +88,7 @@ impl Settings {
             (Question::ManagedObjects, "managed_objects"),
         ];
         let questions = questions.map(|(question, name)| Some((question, fields.expression(name, &["self", "data"])?)));
-        let [kind, stack_type] = ["kind", "stack_type"].map(|name| {
+        let [kind, stack_type, api] = ["kind", "stack_type", "api"].map(|name| {
             let expr = fields.expression(name, &["type"])?;
             fields.diagnostics.collect(of_type(&expr, "any_type"));
             Some(expr)
@@ -94,6 +96,7 @@ impl Settings {
         Self {
             kind,
             stack_type,
+            api,
             has_object: fields.constant("has_object", "true or false", Value::as_bool),
             facts: Fact::ALL.into_iter().zip(facts).filter_map(|(fact, expr)| Some((fact, expr?))).collect(),
             questions: questions.into_iter().flatten().collect(),
@@ -114,6 +117,8 @@ pub struct TypeFacts {
     pub kind: String,
     /// What CloudFormation calls the type, but for letter case and punctuation.
     pub stack_type: String,
+    /// Equal for types whose reads one server limits together. `None` if more of them at once could do harm.
+    pub api: Option<String>,
     /// If not, it is a value that lives in the state alone.
     pub has_object: bool,
     /// Attributes in which two objects of one name may differ, such as `region`.
@@ -226,7 +231,9 @@ impl Rules {
         let mut stack_rules = self.with_facts(&kind);
         let stack_type = stack_rules.find_map(|rule| of_type(rule.facts.stack_type.as_ref()?, &kind).ok());
         drop(stack_rules);
+        let api = rules.clone().find_map(|rule| of_type(rule.facts.api.as_ref()?, type_name).ok());
         let facts = Arc::new(TypeFacts {
+            api: api.filter(|api| !api.is_empty()),
             type_name: type_name.to_owned(),
             stack_type: stack_type.unwrap_or_else(|| kind.clone()),
             has_object: rules.clone().find_map(|rule| rule.facts.has_object).unwrap_or(true),

@@ -68,6 +68,7 @@ const RULE: BodySchema = BodySchema {
         "place",
         "has_object",
         "stack_type",
+        "api",
         "managed_by",
         "managed_objects",
     ],

@@ -90,6 +90,11 @@ fn recalled_dependencies(plan: &Plan, change: &Change) -> Dependencies {
     stored.map_or(&change.dependencies, |object| &object.dependencies).clone()
 }
 
+/// Fails as [`order_of`] would. Only removals can lie on a cycle that no edge gives way on.
+pub fn check(plan: &Plan, kind_of: &dyn Fn(&str) -> String) -> Result<(), Diagnostic> {
+    if plan.changes.iter().any(|change| change.action.deletes()) { order_of(plan, kind_of).map(drop) } else { Ok(()) }
+}
+
 /// `kind_of` is equal for types that describe one kind of object.
 pub fn order_of(plan: &Plan, kind_of: &dyn Fn(&str) -> String) -> Result<Order, Diagnostic> {
     let changes = &plan.changes[..];

@@ -12,8 +12,8 @@ use terrane_provider::{
 use terrane_value::{Type, Value};
 
 use crate::codec::Codec;
-use crate::connection::Connection;
 use crate::protocol::{self, Method};
+use crate::renewal::Renewing;
 use crate::{reports, wire};
 
 mod listing;
@@ -23,7 +23,7 @@ const CAPABILITIES: Option<wire::ClientCapabilities> =
     Some(wire::ClientCapabilities { write_only_attributes_allowed: true, store_planned_private: true });
 
 pub(crate) struct Client {
-    connection: Arc<Connection>,
+    plugin: Renewing,
     schema: Arc<ProviderSchema>,
     terraform_version: String,
 }
@@ -44,12 +44,12 @@ fn lease(private: &[u8], renew_at: Option<wire::Timestamp>) -> Lease {
 }
 
 impl Client {
-    pub(crate) fn new(connection: Connection, schema: Arc<ProviderSchema>, terraform_version: String) -> Self {
-        Self { connection: Arc::new(connection), schema, terraform_version }
+    pub(crate) fn new(plugin: Renewing, schema: Arc<ProviderSchema>, terraform_version: String) -> Self {
+        Self { plugin, schema, terraform_version }
     }
 
     fn codec(&self) -> Codec<'_> {
-        Codec(&self.connection.name)
+        Codec(&self.plugin.name)
     }
 
     fn resource(&self, type_name: &str) -> Result<&Arc<Schema>, Reports> {
@@ -64,7 +64,7 @@ impl Client {
 
     /// Makes a call that gives nothing but diagnostics.
     async fn verdict(&self, method: Method, request: Result<impl prost::Message + 'static, Reports>) -> Reports {
-        let call = async { self.connection.call::<_, wire::Verdict>(method, request?).await };
+        let call = async { self.plugin.call::<_, wire::Verdict>(method, request?).await };
         call.await.map_or_else(|failure| failure, |verdict| reports::from_wire(verdict.diagnostics))
     }
 
@@ -82,7 +82,7 @@ impl Client {
 #[async_trait]
 impl ProviderReader for Client {
     fn name(&self) -> &str {
-        &self.connection.name
+        &self.plugin.name
     }
 
     fn schema(&self) -> &Arc<ProviderSchema> {
@@ -93,7 +93,8 @@ impl ProviderReader for Client {
         let call = async {
             let request =
                 wire::ValidateProviderRequest { config: self.codec().encode(config, self.schema.provider.ty())? };
-            self.connection.call::<_, wire::ValidateProviderResponse>(protocol::VALIDATE_PROVIDER, request).await
+            let connection = self.plugin.set_up(|setup| setup.validated = Some(request.clone()));
+            connection.call::<_, wire::ValidateProviderResponse>(protocol::VALIDATE_PROVIDER, request).await
         };
         call.await.map_or_else(|failure| failure, |response| reports::from_wire(response.diagnostics))
     }
@@ -124,25 +125,27 @@ impl ProviderReader for Client {
     }
 
     async fn configure(&self, config: &Value) -> Reports {
-        let request = self.codec().encode(config, self.schema.provider.ty()).map(|config| wire::ConfigureRequest {
-            terraform_version: self.terraform_version.clone(),
-            config,
-            capabilities: CAPABILITIES,
-        });
-        self.verdict(protocol::CONFIGURE, request).await
+        let call = async {
+            let config = self.codec().encode(config, self.schema.provider.ty())?;
+            let terraform_version = self.terraform_version.clone();
+            let request = wire::ConfigureRequest { terraform_version, config, capabilities: CAPABILITIES };
+            let connection = self.plugin.set_up(|setup| setup.configured = Some(request.clone()));
+            connection.call::<_, wire::Verdict>(protocol::CONFIGURE, request).await
+        };
+        call.await.map_or_else(|failure| failure, |verdict| reports::from_wire(verdict.diagnostics))
     }
 
     async fn upgrade_state(&self, type_name: &str, stored: Stored<'_>) -> Answer<Value> {
         let (schema, codec) = (self.resource(type_name)?, self.codec());
         let request = wire::UpgradeRequest { type_name: type_name.into(), version: stored.version, raw: raw(stored) };
-        let response: wire::StateResponse = self.connection.call(protocol::UPGRADE_STATE, request).await?;
+        let response: wire::StateResponse = self.plugin.call(protocol::UPGRADE_STATE, request).await?;
         codec.answer(response.diagnostics, None, || codec.decode(response.state, schema.ty()))
     }
 
     async fn upgrade_identity(&self, type_name: &str, stored: Stored<'_>) -> Answer<Option<Value>> {
         let (schema, codec) = (self.resource(type_name)?, self.codec());
         let request = wire::UpgradeRequest { type_name: type_name.into(), version: stored.version, raw: raw(stored) };
-        let response: wire::UpgradeIdentityResponse = self.connection.call(protocol::UPGRADE_IDENTITY, request).await?;
+        let response: wire::UpgradeIdentityResponse = self.plugin.call(protocol::UPGRADE_IDENTITY, request).await?;
         codec.answer(response.diagnostics, None, || codec.decode_identity(response.identity, schema))
     }
 
@@ -156,7 +159,7 @@ impl ProviderReader for Client {
             capabilities: CAPABILITIES,
             identity: codec.encode_identity(current.identity.as_ref(), schema)?,
         };
-        let response: wire::ReadResponse = self.connection.call(protocol::READ, request).await?;
+        let response: wire::ReadResponse = self.plugin.call(protocol::READ, request).await?;
         codec.answer(response.diagnostics, response.deferred, || {
             let object = codec.decode_object(schema, response.state, response.identity, &response.private)?;
             Ok(Some(object).filter(|object| !object.value.is_null()))
@@ -176,7 +179,7 @@ impl ProviderReader for Client {
             capabilities: CAPABILITIES,
             identity: codec.encode_identity(request.prior.identity.as_ref(), schema)?,
         };
-        let response: wire::PlanResponse = self.connection.call(protocol::PLAN, request).await?;
+        let response: wire::PlanResponse = self.plugin.call(protocol::PLAN, request).await?;
         codec.answer(response.diagnostics, response.deferred, || {
             Ok(Planned {
                 object: codec.decode_object(schema, response.state, response.identity, &response.private)?,
@@ -196,7 +199,7 @@ impl ProviderReader for Client {
             ImportTarget::Identity(identity) => (String::new(), codec.encode_identity(Some(identity), schema)?),
         };
         let request = wire::ImportRequest { type_name: type_name.into(), id, capabilities: CAPABILITIES, identity };
-        let response: wire::ImportResponse = self.connection.call(protocol::IMPORT, request).await?;
+        let response: wire::ImportResponse = self.plugin.call(protocol::IMPORT, request).await?;
         let stub = |stub: wire::import_response::Imported| {
             let object =
                 codec.decode_object(self.resource(&stub.type_name)?, stub.state, stub.identity, &stub.private)?;
@@ -217,7 +220,7 @@ impl ProviderReader for Client {
             source_identity: request.identity.and_then(raw),
             source_identity_version: request.identity.map_or(0, |identity| identity.version),
         };
-        let response: wire::MoveResponse = self.connection.call(protocol::MOVE, request).await?;
+        let response: wire::MoveResponse = self.plugin.call(protocol::MOVE, request).await?;
         codec.answer(response.diagnostics, None, || {
             let object = codec.decode_object(schema, response.state, response.identity, &response.private)?;
             let is_whole = !object.value.is_null() && object.value.is_wholly_known();
@@ -229,14 +232,14 @@ impl ProviderReader for Client {
         let (ty, codec) = (schema_in(&self.schema.data_sources, type_name)?.ty(), self.codec());
         let (config, meta) = (codec.encode(config, ty)?, self.meta(meta)?);
         let request = wire::ReadDataRequest { type_name: type_name.into(), config, meta, capabilities: CAPABILITIES };
-        let response: wire::StateResponse = self.connection.call(protocol::READ_DATA, request).await?;
+        let response: wire::StateResponse = self.plugin.call(protocol::READ_DATA, request).await?;
         codec.answer(response.diagnostics, response.deferred, || codec.decode(response.state, ty))
     }
 
     async fn open_ephemeral(&self, type_name: &str, config: &Value) -> Answer<(Value, Lease)> {
         let (catalog, codec) = (&self.schema.ephemeral_resources, self.codec());
         let request = self.config_request(catalog, type_name, config)?;
-        let response: wire::OpenResponse = self.connection.call(protocol::OPEN_EPHEMERAL, request).await?;
+        let response: wire::OpenResponse = self.plugin.hold_for_good().call(protocol::OPEN_EPHEMERAL, request).await?;
         codec.answer(response.diagnostics, response.deferred, || {
             let value = codec.decode(response.result, schema_in(catalog, type_name)?.ty())?;
             Ok((value, lease(&response.private, response.renew_at)))
@@ -245,7 +248,7 @@ impl ProviderReader for Client {
 
     async fn renew_ephemeral(&self, type_name: &str, held: &Lease) -> Answer<Lease> {
         let request = wire::LeaseRequest { type_name: type_name.into(), private: held.private.clone() };
-        let response: wire::RenewResponse = self.connection.call(protocol::RENEW_EPHEMERAL, request).await?;
+        let response: wire::RenewResponse = self.plugin.call(protocol::RENEW_EPHEMERAL, request).await?;
         reports::from_wire(response.diagnostics).answer(lease(&response.private, response.renew_at))
     }
 
@@ -263,8 +266,7 @@ impl ProviderReader for Client {
             let parameter = function.parameter(position).ok_or_else(unfit)?;
             request.arguments.extend(self.codec().encode(argument, &parameter.ty).map_err(failure)?);
         }
-        let response: wire::CallResponse =
-            self.connection.call(protocol::CALL_FUNCTION, request).await.map_err(failure)?;
+        let response: wire::CallResponse = self.plugin.call(protocol::CALL_FUNCTION, request).await.map_err(failure)?;
         if let Some(error) = response.error {
             let argument = error.argument.and_then(|position| position.try_into().ok());
             return Err(FunctionError { message: error.text, argument });
@@ -277,14 +279,16 @@ impl ProviderReader for Client {
     }
 
     async fn stop(&self) {
-        let response = self.connection.try_call::<_, wire::StopResponse>(protocol::STOP, wire::Empty {}).await;
-        let error = response.map_or_else(|status| status.to_string(), |response| response.error);
-        if !error.is_empty() {
-            tracing::warn!("{} could not be asked to stop: {error}", self.name());
+        for connection in self.plugin.running() {
+            let response = connection.try_call::<_, wire::StopResponse>(protocol::STOP, wire::Empty {}).await;
+            let error = response.map_or_else(|status| status.to_string(), |response| response.error);
+            if !error.is_empty() {
+                tracing::warn!("{} could not be asked to stop: {error}", self.name());
+            }
         }
     }
 
     async fn close(&self) {
-        self.connection.close().await;
+        self.plugin.close().await;
     }
 }

@@ -13,6 +13,7 @@ use tonic::Code;
 use crate::cache::CacheFile;
 use crate::client::Client;
 use crate::connection::Connection;
+use crate::renewal::{self, Renewing};
 use crate::{protocol, reports, schema, wire};
 
 #[derive(Clone, Debug)]
@@ -87,14 +88,9 @@ impl ProviderFactory for PluginFactory {
         let spare = self.spare.lock().take().filter(|connection| !connection.is_dead());
         let connection = match spare {
             Some(connection) => connection,
-            None => {
-                let connection = Connection::open(&self.package).await?;
-                if !schema.capabilities.get_provider_schema_optional {
-                    connection.call::<_, wire::Empty>(protocol::GET_SCHEMA, wire::Empty {}).await?;
-                }
-                connection
-            }
+            None => renewal::start(&self.package, &schema).await?,
         };
-        Ok(Arc::new(Client::new(connection, schema, self.settings.terraform_version.clone())))
+        let plugin = Renewing::new(connection, self.package.clone(), schema.clone());
+        Ok(Arc::new(Client::new(plugin, schema, self.settings.terraform_version.clone())))
     }
 }

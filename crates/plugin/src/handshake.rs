@@ -4,6 +4,7 @@ use std::env;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use crate::protocol::Protocol;
 
@@ -13,6 +14,9 @@ const SDK_LOGS: [&str; 5] =
 /// Go collects garbage when its heap has grown by this percentage. At the default, 100, that is much of a
 /// provider's work.
 const HEAP_GROWTH: &str = "400";
+/// Near this many bytes, Go collects as often as it must. The rest is for us and for other providers.
+static HEAP_LIMIT: LazyLock<Option<String>> =
+    LazyLock::new(|| terrane_system::memory::total_bytes().map(|bytes| (bytes / 3).to_string()));
 
 /// Providers log requests and responses, secrets and all, so `TF_LOG` alone does not ask for their logs.
 pub(crate) fn logs_are_wanted() -> bool {
@@ -33,6 +37,7 @@ pub(crate) fn command(program: &Path, provider_name: &str, socket_folder: &Path)
         }
     };
     unless_set("GOGC", HEAP_GROWTH);
+    HEAP_LIMIT.iter().for_each(|bytes| unless_set("GOMEMLIMIT", bytes));
     if !logs_are_wanted() {
         SDK_LOGS.iter().for_each(|name| unless_set(name, "off"));
         unless_set(&format!("TF_LOG_PROVIDER_{}", provider_name.to_uppercase().replace('-', "_")), "off");

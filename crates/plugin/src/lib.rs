@@ -11,6 +11,7 @@ mod factory;
 mod handshake;
 mod process;
 mod protocol;
+mod renewal;
 mod reports;
 mod schema;
 mod transport;

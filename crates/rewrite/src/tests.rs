@@ -89,7 +89,7 @@ impl Root {
             stop: tokio_util::sync::CancellationToken::new(),
             naming_rules: Arc::default(),
             estate: Arc::default(),
-            parallelism: 10,
+            parallelism: None,
             workspace: "default".into(),
             original_folder: folder.clone(),
             folder,

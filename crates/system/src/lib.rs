@@ -4,6 +4,7 @@
 //! It knows nothing of terrane's other crates.
 
 pub mod file;
+pub mod memory;
 pub mod process;
 mod replace;
 pub mod terminal;

@@ -40,7 +40,7 @@ pub struct Settings {
     /// Once cancelled, the runs under way are stopped and the others skipped. The clean-up goes on.
     pub stop: CancellationToken,
     pub naming_rules: Arc<Rules>,
-    pub parallelism: usize,
+    pub parallelism: Option<usize>,
     pub workspace: String,
     /// The root module's folder, from which file functions and provisioners start.
     pub folder: PathBuf,

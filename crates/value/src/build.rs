@@ -157,7 +157,10 @@ impl Value {
     pub(crate) fn retyped(&self, ty: Type) -> Option<Self> {
         let composite = self.composite()?;
         let (keys, items) = (composite.keys.clone(), composite.items.clone());
-        Some(Self(Repr::Composite(self.marks(), Arc::new(Composite { ty, keys, items, ..*composite }))))
+        Some(Self(Repr::Composite(
+            self.marks(),
+            Arc::new(Composite { ty, keys, items, positions: Default::default(), ..*composite }),
+        )))
     }
 
     fn assemble(ty: Type, keys: Option<Arc<[Name]>>, items: Vec<Value>) -> Self {
@@ -168,7 +171,15 @@ impl Value {
             weight = weight.saturating_add(item.weight());
         }
         let weight = u32::try_from(weight).unwrap_or(u32::MAX);
-        let composite = Composite { wholly_known, inner_marks, weight, ty, keys, items: items.into() };
+        let composite = Composite {
+            wholly_known,
+            inner_marks,
+            weight,
+            ty,
+            keys,
+            items: items.into(),
+            positions: Default::default(),
+        };
         Self(Repr::Composite(Marks::NONE, Arc::new(composite)))
     }
 }

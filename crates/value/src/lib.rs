@@ -14,6 +14,7 @@ mod marks;
 pub mod msgpack;
 mod number;
 mod path;
+mod positions;
 mod refinements;
 mod set_order;
 mod stored;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
+use crate::positions::Positions;
 use crate::{Marks, Number, Refinements, Type};
 
 /// An attribute name or a map key.
@@ -40,6 +41,7 @@ pub(crate) struct Composite {
     /// The sorted keys of a map or an object.
     pub(crate) keys: Option<Arc<[Name]>>,
     pub(crate) items: Arc<[Value]>,
+    pub(crate) positions: Positions,
 }
 
 impl Hash for Composite {

@@ -6,10 +6,10 @@ import json
 import sys
 from pathlib import Path
 
-from cloud import Cloud  # type: ignore[import-not-found]
+from far_cloud import FarCloud  # type: ignore[import-not-found]
 
 from . import distant_s3
-from .cases import CASES, LOG_GROUPS
+from .cases import CASES
 from .measure import PEERS, QUIET_PEERS, Sample, run
 from .report import Report
 
@@ -35,18 +35,17 @@ def main() -> bool:
     earlier = chosen.samples.read_text().splitlines() if chosen.samples and chosen.samples.exists() else []
     samples = [Sample(**json.loads(line)) for line in earlier]
     distant_s3.start()
-    cloud = Cloud()
-    for index in range(LOG_GROUPS):
-        cloud.add_log_group(f"group-{index}")
+    cloud = FarCloud()
     work = [
         (program, name)
         for name, case in CASES.items()
         for program in chosen.program or PROGRAMS
-        if name.startswith(tuple(chosen.cases or [""])) and (case.ratios or program == "terrane")
+        if name.startswith(tuple(chosen.cases or [""]))
+        and (case.ratios or program == "terrane" or (case.distance and program in PEERS))
     ]
     # Programs take turns, so that a busy spell of the machine hits them all.
     for program, name in work * chosen.runs:
-        for sample in run(program, name):
+        for sample in run(program, name, cloud):
             print(f"{name} {sample.step}, {program}: {sample.cpu:.2f} s CPU, {sample.wall:.2f} s", file=sys.stderr)
             samples.append(sample)
             if chosen.samples:

@@ -9,6 +9,8 @@ STEPS = {
     "plan": ["plan", "-out=saved.plan"],
     "apply": ["apply", "saved.plan"],
     "replan": ["plan", "-detailed-exitcode"],
+    "unsaved plan": ["plan"],
+    "rounds": ["apply", "-auto-approve"],
     "import-only": ["apply", "-import-only", "-auto-approve"],
     "validate": ["validate"],
     "show": ["show"],
@@ -24,6 +26,10 @@ LOG_GROUPS = 200
 GROWTH_GOAL = 12
 LATENCY_GOAL = 1.1
 PLANS_GOAL = 3
+REFUSALS_GOAL = 0.1
+# Megabytes with providers: over the peer that needs least, and for any work.
+MEMORY_OVER_PEERS = 200
+MOST_MEMORY = 3000
 
 AWS = """
 provider "aws" {
@@ -127,13 +133,57 @@ FLAT = counted("a", "count.index")
 PAIRS = FLAT + counted("b", "null_resource.a[count.index].id")
 SPLATS = FLAT + counted("b", "element(null_resource.a[*].id, count.index)")
 IMPORTS = PORTS + IMPORT_EACH
-GROWING: dict[str, Callable[[int], str]] = {
-    "imports": lambda _: KEYS + IMPORTS,
-    "import_blocks": import_blocks,
-    "pairs": lambda _: PAIRS,
-    "splats": lambda _: SPLATS,
-    "modules": lambda _: KEYS + MODULES,
+WHOLE_MAP = KEYS + "locals { all = { for key in local.keys : key => { name = key } } }\n"
+TYPED_MAPS = WHOLE_MAP + MODULES.replace("each.key", "each.key\n  all      = local.all")
+TYPED_UNIT = """
+variable "all" { type = map(object({ name = string })) }
+variable "key" {}
+resource "terraform_data" "a" { input = var.all[var.key].name }
+"""
+SEARCHES = (
+    WHOLE_MAP + 'output "found" { value = length([for key in local.keys : key if contains(keys(local.all), key)]) }'
+)
+TWO_MODULES = """
+module "first" { source = "./unit" }
+module "second" {
+  source     = "./unit"
+  depends_on = [module.first]
 }
+"""
+
+
+def blocks(size: int, argument: Callable[[int], str] = lambda _: "") -> str:
+    return "".join(f'resource "null_resource" "r{index}" {{\n  {argument(index)}\n}}\n' for index in range(size))
+
+
+def chain(size: int) -> str:
+    return blocks(size, lambda index: f"triggers = {{ on = null_resource.r{index - 1}.id }}" if index else "")
+
+
+def rounds(size: int) -> str:
+    """Each `count` is known only once the block before it has been applied."""
+    return blocks(
+        size, lambda index: f'count = null_resource.r{index - 1}[0].id == "" ? 0 : 1' if index else "count = 1"
+    )
+
+
+def services(groups: int, parameters: int, topics: int) -> str:
+    kinds = [
+        ("aws_cloudwatch_log_group", groups, ""),
+        ("aws_ssm_parameter", parameters, 'type = "String"\n  value = "v"'),
+        ("aws_sns_topic", topics, ""),
+    ]
+    block = 'resource "{}" "all" {{\n  count = {}\n  name = "FOLDER-${{count.index}}"\n  {}\n}}\n'
+    return AWS + "".join(block.format(*kind) for kind in kinds)
+
+
+@dataclass(frozen=True)
+class Distance:
+    # Seconds for each call, and calls a second, by service.
+    latencies: dict[str, float]
+    limits: dict[str, int]
+    # The least ratio of the faster peer's wall time to ours.
+    goal: float = 1
 
 
 @dataclass(frozen=True)
@@ -157,10 +207,55 @@ class Case:
     seconds: float | None = None
     # How many states of `size` objects the distant S3 holds for it.
     states: int = 0
+    # How far the cloud is, once the warm-up is over.
+    distance: Distance | None = None
     files: dict[str, str] = field(default_factory=lambda: {"unit/main.tf": UNIT})
 
 
+def distant(title: str, text: str, distance: Distance) -> Case:
+    return Case(title, text, steps=("replan",), warm_up=("plan", "apply"), megabytes=None, distance=distance)
+
+
+def sized(write: Callable[[int], str], steps: tuple[str, ...] = CYCLE, unit: str = UNIT) -> Callable[[int], Case]:
+    return lambda size: Case("", write(size), size, steps, megabytes=None, files={"unit/main.tf": unit})
+
+
+PLAN = ("unsaved plan",)
+# The smaller size, and the work at any size.
+GROWING: dict[str, tuple[int, Callable[[int], Case]]] = {
+    "imports": (1000, sized(lambda _: KEYS + IMPORTS)),
+    "import_blocks": (1000, sized(import_blocks)),
+    "pairs": (1000, sized(lambda _: PAIRS)),
+    "splats": (1000, sized(lambda _: SPLATS)),
+    "modules": (1000, sized(lambda _: KEYS + MODULES)),
+    "typed_maps": (500, sized(lambda _: TYPED_MAPS, unit=TYPED_UNIT)),
+    "contains": (5000, sized(lambda _: SEARCHES)),
+    "rounds": (10, sized(rounds, ("rounds",))),
+    "module_depends_on": (100, lambda size: sized(lambda _: TWO_MODULES, PLAN, blocks(size))(size)),
+    "chain": (200, sized(chain, PLAN)),
+}
+FAR = dict.fromkeys(("logs", "ssm", "sns"), 0.25)
 CASES = {
+    "distant_one_limit": distant(
+        "600 objects at 250 ms, one service limited to 25 calls a second",
+        services(80, 260, 260),
+        Distance(FAR, {"logs": 25}, goal=4),
+    ),
+    "distant_all_limits": distant(
+        "The same, limited to 10, 60 and 100 a second",
+        services(80, 260, 260),
+        Distance(FAR, {"logs": 10, "ssm": 60, "sns": 100}),
+    ),
+    "distant_one_slow": distant(
+        "300 objects, one service at 1 s and two at 50 ms",
+        services(100, 100, 100),
+        Distance({"logs": 1, "ssm": 0.05, "sns": 0.05}, {}),
+    ),
+    "distant_near": distant(
+        "300 objects of one service at 30 ms, limited to 100 a second",
+        services(300, 0, 0),
+        Distance({"logs": 0.03}, {"logs": 100}),
+    ),
     "one_group": Case("One AWS log group", ONE_GROUP, steps=("plan",), warm_up=("plan",), ratios=(8,)),
     "group_imports": Case(f"{LOG_GROUPS} AWS imports", GROUP_IMPORTS, steps=("plan",), ratios=(5,)),
     "imports": Case("1,000 imports", KEYS + IMPORTS, 1000, ("plan",), ratios=(4,)),
@@ -208,8 +303,4 @@ CASES = {
         megabytes=None,
     ),
     "import_only": Case("50,000 imports", KEYS + IMPORTS, 50000, ("import-only",), megabytes=500),
-} | {
-    f"growth_{name}_{size}": Case(f"{size:,} {name}", write(size), size, megabytes=None)
-    for name, write in GROWING.items()
-    for size in (1000, 10000)
-}
+} | {f"growth_{name}_{size}": work(size) for name, (small, work) in GROWING.items() for size in (small, 10 * small)}

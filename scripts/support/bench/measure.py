@@ -14,8 +14,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from far_cloud import FarCloud  # type: ignore[import-not-found]
+
 from . import distant_s3
-from .cases import CASES, STEPS
+from .cases import CASES, GROUP_IMPORTS, LOG_GROUPS, STEPS
 
 PR_SET_CHILD_SUBREAPER = 36
 SAMPLING_SECONDS = 0.01
@@ -42,6 +44,8 @@ class Sample:
     all_memory: float
     # Seconds, without the providers'.
     own_cpu: float = 0
+    # Calls that limited services refused, over those that they served.
+    refused: float = 0
 
 
 def peak_megabytes(pid: str) -> float:
@@ -98,8 +102,11 @@ def is_provider(pid: str) -> bool:
     return False
 
 
-def run(program: str, name: str) -> Iterator[Sample]:
+def run(program: str, name: str, cloud: FarCloud) -> Iterator[Sample]:
     case = CASES[name]
+    cloud.reset()
+    for index in range(LOG_GROUPS if case.text == GROUP_IMPORTS else 0):
+        cloud.add_log_group(f"group-{index}")
     executable = os.environ["TERRANE"] if program == "terrane" else program.removesuffix("-quiet")
     env = os.environ | {"TF_CLI_ARGS": "-no-color"} | (LOGS_OFF if program in QUIET_PEERS else {})
     with tempfile.TemporaryDirectory() as temporary:
@@ -111,8 +118,15 @@ def run(program: str, name: str) -> Iterator[Sample]:
         if case.states:
             distant_s3.add_states(case.states, case.size)
             env |= {"XDG_CACHE_HOME": str(folder / "cache")}
+        # The objects of a distant cloud are made quickly, and its answers remembered, before it is timed.
         for arguments in [["init"], *(STEPS[step] for step in case.warm_up)]:
-            watch([executable, *arguments], folder, env)
+            watch([os.environ["TERRANE"] if case.distance else executable, *arguments], folder, env)
+        if case.distance:
+            cloud.recede({}, {})
+            watch([os.environ["TERRANE"], "plan"], folder, env)
+            watch([executable, "init"], folder, env)
+            cloud.recede(case.distance.latencies, case.distance.limits)
+            del env["AWS_MAX_ATTEMPTS"]
         for path, old, new in case.edits:
             text = (folder / path).read_text()
             if old not in text:
@@ -120,4 +134,6 @@ def run(program: str, name: str) -> Iterator[Sample]:
             (folder / path).write_text(text.replace(old, new))
             watch([executable, "init"], folder, env)
         for step in case.steps:
-            yield Sample(program, name, step, *watch([executable, *STEPS[step]], folder, env))
+            figures = watch([executable, *STEPS[step]], folder, env)
+            served = sum(cloud.served[service] for service in case.distance.limits) if case.distance else 0
+            yield Sample(program, name, step, *figures, refused=cloud.refused.total() / served if served else 0)

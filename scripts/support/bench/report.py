@@ -4,7 +4,18 @@ import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from .cases import CASES, CYCLE, GROWING, GROWTH_GOAL, LATENCY_GOAL, PLANS_GOAL, Case
+from .cases import (
+    CASES,
+    GROWING,
+    GROWTH_GOAL,
+    LATENCY_GOAL,
+    MEMORY_OVER_PEERS,
+    MOST_MEMORY,
+    PLANS_GOAL,
+    REFUSALS_GOAL,
+    Case,
+    Distance,
+)
 from .measure import PEERS, QUIET_PEERS, SAMPLING_SECONDS, Sample
 
 Row = tuple[str, str]
@@ -32,7 +43,7 @@ class Report:
         return ((row, case) for row, case in every if self.samples[row, "terrane"])
 
     def compared(self) -> list[Row]:
-        return [row for row, _ in self.rows() if self.least(row, PEERS, "cpu")]
+        return [row for row, case in self.rows() if case.ratios and self.least(row, PEERS, "cpu")]
 
     def values(self, row: Row, program: str, figure: str) -> list[float]:
         return [getattr(sample, figure) for sample in self.samples[row, program]]
@@ -69,6 +80,8 @@ class Report:
             return "too brief to sample"
         limit = CASES[row[0]].megabytes
         met = limit is None or self.ours(row, "own_memory") < limit
+        peers = self.least(row, PEERS, "all_memory")
+        met &= self.ours(row, "all_memory") <= (peers + MEMORY_OVER_PEERS if peers else MOST_MEMORY)
         return self.judged(self.memory(row, "terrane"), met, f"memory of {label(row)}")
 
     def cpu_row(self, row: Row) -> list[str]:
@@ -84,6 +97,19 @@ class Report:
         met = self.ours(row, "wall") <= self.least(row, PEERS, "wall")
         ours = self.judged(self.cell(row, "terrane", "wall"), met, f"wall time of {label(row)}")
         return [label(row), ours, *(self.cell(row, peer, "wall") for peer in PEERS)]
+
+    def distant_row(self, row: Row, distance: Distance) -> list[str]:
+        def figures(program: str) -> str:
+            refused = self.values(row, program, "refused")
+            share = f" ({statistics.median(refused):.0%})" if refused and distance.limits else ""
+            return self.cell(row, program, "wall") + share
+
+        # Where the peers are refused more often than the goal allows, they are the measure.
+        allowed = max(REFUSALS_GOAL, self.least(row, PEERS, "refused"))
+        ours = self.judged(figures("terrane"), self.ours(row, "refused") <= allowed, f"refusals of {label(row)}")
+        ratio = self.least(row, PEERS, "wall") / self.ours(row, "wall")
+        judged = self.judged(f"{ratio:.1f}×", ratio >= distance.goal, f"wall time of {label(row)}") if ratio else ""
+        return [CASES[row[0]].title, ours, *map(figures, PEERS), judged, f"{distance.goal}×"]
 
     def memory_row(self, row: Row) -> list[str]:
         return [label(row), self.our_memory(row), *(self.memory(row, peer) for peer in PEERS)]
@@ -104,26 +130,36 @@ class Report:
         return [label(row), self.cell(row, "terrane", "cpu"), wall, self.our_memory(row)]
 
     def growth_rows(self) -> Iterator[list[str]]:
-        for name in GROWING:
-            cycles = [[(f"growth_{name}_{size}", step) for step in CYCLE] for size in (1000, 10000)]
+        for name, (size, _) in GROWING.items():
+            cases = f"growth_{name}_{size}", f"growth_{name}_{10 * size}"
+            cycles = [[(case, step) for step in CASES[case].steps] for case in cases]
             if all(self.samples[row, "terrane"] for cycle in cycles for row in cycle):
                 small, large = (sum(self.ours(row, "cpu") for row in cycle) for cycle in cycles)
                 judged = self.judged(f"{large / small:.1f}×", large / small <= GROWTH_GOAL, f"growth of {name}")
                 own, whole = (max(self.ours(row, of) for row in cycles[1]) for of in ("own_memory", "all_memory"))
-                yield [name.replace("_", " "), f"{small:.2f}", f"{large:.2f}", judged, f"{own:.0f} ({whole:.0f})"]
+                title = f"{size:,} {name.replace('_', ' ')}: {', '.join(step for _, step in cycles[0])}"
+                yield [title, f"{small:.2f}", f"{large:.2f}", judged, f"{own:.0f} ({whole:.0f})"]
 
     def tables(self) -> str:
         programs = ["Work", "terrane", "Terraform", "OpenTofu"]
         compared = self.compared()
-        alone = [row for row, _ in self.rows() if row not in compared and not row[0].startswith("growth")]
+        alone = [row for row, _ in self.rows() if row not in compared and not row[0].startswith(("growth", "distant"))]
+        distant = [self.distant_row(row, case.distance) for row, case in self.rows() if case.distance]
+        text = table("Wall seconds of a plan on a distant cloud (calls refused)", [*programs, "Ratio", "Goal"], distant)
         cpu_header = [*programs, "Ratio", "Goal", "Ratio, peers' logs off", "terrane's own share"]
-        text = table("CPU seconds, providers included", cpu_header, map(self.cpu_row, compared))
+        text += table("CPU seconds, providers included", cpu_header, map(self.cpu_row, compared))
         text += table("Wall seconds", programs, map(self.wall_row, compared))
         text += table("Peak megabytes (with providers)", programs, map(self.memory_row, compared))
         alone_header = ["Work", "CPU seconds", "Wall seconds", MEMORY]
         text += table("terrane alone", alone_header, map(self.alone_row, alone))
-        growth_header = ["Work", "1,000", "10,000", f"Growth (goal {GROWTH_GOAL}×)", f"{MEMORY} at 10,000"]
-        text += table("CPU seconds of plan, apply and replan, by size", growth_header, self.growth_rows())
+        growth_header = [
+            "Work",
+            "That size",
+            "Ten times it",
+            f"Growth (goal {GROWTH_GOAL}×)",
+            f"{MEMORY} at the larger",
+        ]
+        text += table("CPU seconds by size", growth_header, self.growth_rows())
         return text + ("\n".join(f"Short: {goal}" for goal in self.shortfalls) or "Every goal measured is met.")
 
     def chart(self) -> str:

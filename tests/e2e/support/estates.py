@@ -156,7 +156,9 @@ def lost_settings(chosen, made, verdict, rebuilt):
     """The chosen settings that the rebuilt objects lack. New ids stand for the old ones."""
     twins = {}
     for address in chosen:
-        same = [new for new, id in verdict.ids.items() if type_of(new) == type_of(address) and id == made[address]["id"]]
+        same = [
+            new for new, id in verdict.ids.items() if type_of(new) == type_of(address) and id == made[address]["id"]
+        ]
         twins[address] = rebuilt.get(next(iter(same), re.sub(r"[][]", "_", address)), {})
     renamed = {
         twin[name]: made[address][name]

@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use futures::{StreamExt, stream};
+use futures::StreamExt;
 use indexmap::IndexSet;
-use terrane_naming::Rules;
 use terrane_provider::{ListRequest, Listed, ProviderSchema, Reports};
 use terrane_syntax::{Diagnostic, Diagnostics};
 use terrane_value::Value;
@@ -13,13 +12,12 @@ use super::managed::Objects;
 use super::schedule::{self, Needs};
 use super::{Options, parents, plural};
 use crate::coverage::{Coverage, Gap};
-use crate::{Connection, Found};
+use crate::{Connection, Found, Site};
 
 pub(super) struct Lister<'a> {
     pub connection: &'a Connection,
     pub options: &'a Options<'a>,
-    pub rules: &'a Rules,
-    pub parallelism: usize,
+    pub site: &'a Site<'a>,
 }
 
 impl Lister<'_> {
@@ -33,7 +31,7 @@ impl Lister<'_> {
         let schema = self.connection.reader.schema();
         let (mut found, mut gaps) = (Vec::new(), BTreeMap::new());
         let mut failures = BTreeMap::<_, Vec<_>>::new();
-        for stage in schedule::stages(schema, wanted, self.rules) {
+        for stage in schedule::stages(schema, wanted, self.site.rules) {
             let mut calls = Vec::new();
             for (type_name, needs) in stage {
                 let Some(list) = schedule::list_block(schema, type_name) else { continue };
@@ -61,10 +59,11 @@ impl Lister<'_> {
                         continue;
                     }
                 };
-                calls.extend(configs.into_iter().map(|config| self.list(type_name, config)));
+                calls.extend(configs.into_iter().map(|config| (type_name, config)));
             }
-            let mut answers = stream::iter(calls).buffer_unordered(self.parallelism);
-            while let Some((type_name, objects, failure)) = answers.next().await {
+            let types = calls.iter().map(|(type_name, _)| (*type_name).into());
+            let list = |position: usize| self.list(calls[position].0, calls[position].1.clone());
+            for (type_name, objects, failure) in self.site.inspector.run().side_by_side(types, list).await {
                 parents
                     .entry(type_name.to_owned())
                     .or_default()
@@ -97,9 +96,10 @@ impl Lister<'_> {
         type_name: &'t str,
         config: Value,
     ) -> (&'t str, Vec<(Listed, Option<String>)>, Option<String>) {
+        let permit = self.site.permit(self.connection, "list", type_name).await;
         (self.options.progress)(type_name);
         if !self.connection.reader.schema().list_resources.contains(type_name) {
-            let (objects, failure) = self.list_by_data(type_name, &config).await;
+            let (objects, failure) = self.list_by_data(type_name, &config, permit).await;
             return (type_name, objects, failure);
         }
         let patience = self.options.patience;

@@ -13,7 +13,6 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use futures::{StreamExt, stream};
 use terrane_address::LocalProviderConfig;
 use terrane_syntax::{Diagnostic, Diagnostics};
 use terrane_value::json;
@@ -88,7 +87,7 @@ pub async fn take(site: &Site<'_>, options: &Options<'_>) -> Result<Inventory, D
         }
         let connection = site.connect(local).await?;
         let parents = owners.managed.objects.remove(&connection.address).unwrap_or_default();
-        let lister = Lister { connection: &connection, options, rules: site.rules, parallelism: site.parallelism };
+        let lister = Lister { connection: &connection, options, site };
         listed.extend(lister.list_all(&wanted, parents, coverage, &mut inventory.warnings).await);
         coverage.listed.extend(wanted.into_iter().map(str::to_owned));
     }
@@ -156,8 +155,8 @@ impl Inventory {
             }
             _ => Ok(false),
         };
-        let judging: Vec<_> = unowned.iter().map(judge).collect();
-        let verdicts: Vec<_> = stream::iter(judging).buffered(site.parallelism).collect().await;
+        let all: Vec<_> = unowned.iter().collect();
+        let verdicts = site.ask_each(&all, "judge", |position| judge(all[position])).await;
         let mut doubtful = BTreeMap::new();
         for (found, verdict) in unowned.into_iter().zip(verdicts) {
             if verdict == Ok(true) {

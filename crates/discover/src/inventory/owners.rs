@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use futures::{StreamExt, stream};
 use terrane_naming::Inquiry;
 use terrane_ownership::estate::{Estate, Owner, types_of_wholes};
 use terrane_syntax::{Diagnostic, Diagnostics};
@@ -39,8 +38,9 @@ impl<'a> Owners<'a> {
                 |address: &terrane_address::AbsResourceInstance| Owner::in_state(state.clone(), address.to_string());
             all.push((found, addresses.iter().map(own).collect::<Vec<_>>()));
         }
-        let asking: Vec<_> = all.iter().map(|(found, own)| self.others(found, own.is_empty())).collect();
-        let answers: Vec<_> = stream::iter(asking).buffered(self.site.parallelism).collect().await;
+        let objects: Vec<_> = all.iter().map(|(found, _)| found).collect();
+        let ask = |position: usize| self.others(objects[position], all[position].1.is_empty());
+        let answers = self.site.ask_each(&objects, "marks", ask).await;
         warnings.extend(answers.iter().find_map(|answer| answer.as_ref().err()?.first()).map(|cause| {
             Diagnostic::warning("some objects that are called unmanaged may belong to a stack or a controller")
                 .detail(format!("Their marks could not be read: {cause}"))

@@ -8,6 +8,7 @@ use std::sync::Arc;
 use futures::{StreamExt, stream};
 use indexmap::IndexSet;
 use terrane_naming::Listings;
+use terrane_pace::Permit;
 use terrane_provider::{Block, ImportTarget, Listed, Lookup, ProviderSchema, Schema, lookup};
 use terrane_value::{Type, Value};
 
@@ -67,6 +68,7 @@ impl Lister<'_> {
         &self,
         type_name: &str,
         config: &Value,
+        permit: Permit,
     ) -> (Vec<(Listed, Option<String>)>, Option<String>) {
         let reader = &*self.connection.reader;
         let Some((name, source)) = data_source(reader.schema(), type_name) else { return Default::default() };
@@ -78,6 +80,7 @@ impl Lister<'_> {
             }
             Err(_) => return (Vec::new(), Some(self.silence())),
         };
+        drop(permit);
         let (listings, mut refusal) = (Listings::default(), None);
         for ids in columns(&source.block, &read) {
             let mut answers = Vec::new();
@@ -94,7 +97,9 @@ impl Lister<'_> {
             }
             let imports: Vec<_> =
                 ids.iter().skip(answers.len()).map(|id| self.import(type_name, id, &listings)).collect();
-            answers.extend(stream::iter(imports).buffered(self.parallelism).collect::<Vec<_>>().await);
+            answers.extend(
+                stream::iter(imports).buffered(self.site.inspector.run().width(type_name)).collect::<Vec<_>>().await,
+            );
             let failure = answers.iter().find_map(|answer| answer.as_ref().err().cloned());
             let objects =
                 answers.into_iter().zip(ids).filter_map(|(answer, id)| Some((answer.ok()??, Some(id.to_owned()))));
@@ -107,13 +112,14 @@ impl Lister<'_> {
 
     async fn import(&self, type_name: &str, id: &str, listings: &Listings) -> Result<Option<Listed>, String> {
         let (reader, target) = (&*self.connection.reader, ImportTarget::Id(id.to_owned()));
+        let _permit = self.site.permit(self.connection, "import", type_name).await;
         let answer = tokio::time::timeout(self.options.patience, lookup(reader, type_name, &target, None)).await;
         let object = match answer.map_err(|_| self.silence())?.0 {
             Lookup::Found(object) => object,
             Lookup::Missing => return Ok(None),
             Lookup::Failed(reports) => return Err(said(&reports)),
         };
-        if self.rules.unmask(reader, type_name, None, listings, &target, &object).await.is_some() {
+        if self.site.rules.unmask(reader, type_name, None, listings, &target, &object).await.is_some() {
             return Ok(None);
         }
         let is_secret = |name: &str| {

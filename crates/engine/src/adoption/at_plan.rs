@@ -121,8 +121,9 @@ impl Claims {
         let PendingCreate { instance, client, config, replacement, had_object, replace_requested } = pending;
         let node = instance.block.node();
         let claim = if self.has_any { self.claim(instance, had_object).await? } else { None };
-        let _permit = client.walk.run.permit().await?;
         let is_replacement = replacement.is_some();
+        let looks = claim.as_ref().is_some_and(|claim| !is_replacement && !matches!(claim.name, Name::Unknown));
+        let _permit = client.permit(looks.then_some(terrane_plan::Step::Lookup)).await?;
         let mut creation = replacement;
         if creation.is_none() && !claim.as_ref().is_some_and(|claim| matches!(claim.name, Name::Given { .. })) {
             creation = Some(propose(client, node, None, config, None).await?);

@@ -91,7 +91,7 @@ impl Claims {
             None => None,
         };
         config.iter().chain(&next_config).for_each(|config| client.hide_secrets(config));
-        let _permit = client.walk.run.permit().await?;
+        let _permit = client.permit(Some(terrane_plan::Step::Lookup)).await?;
         let mut creation = None;
         if let Some(config) = config.as_ref().filter(|_| by_arguments) {
             client.validate(config).await?;

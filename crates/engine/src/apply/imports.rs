@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use futures::StreamExt;
+use terrane_address::Name;
 use terrane_eval::blocker::Outcome;
 use terrane_eval::walk::Walk;
 use terrane_plan::{Action, Change, Event, Importing, Plan, Step};
@@ -54,17 +54,15 @@ pub async fn record_found(walk: &Arc<Walk>, plan: &Plan, writer: &StateWriter) -
         }
     };
     // More than the permits, so that results gather while a group of them is being synced.
-    futures::stream::iter(0..found.len())
-        .map(record)
-        .buffer_unordered(walk.run.parallelism.saturating_mul(8))
-        .collect()
-        .await
+    let width = |type_name: &Name| walk.run.width(type_name).max(walk.run.pace.parallelism().saturating_mul(8));
+    let types: Vec<_> = found.iter().map(|change| change.address.resource.type_name.clone()).collect();
+    terrane_pace::side_by_side(types, width, record).await
 }
 
 async fn record(walk: &Arc<Walk>, plan: &Plan, change: &Change, writer: &StateWriter) -> Outcome<()> {
     let client = walk.client(&change.address, &change.provider).await?;
     let planned: InstanceObject = InstanceObject::recall(&client, plan.prior_state.current(&change.address))?;
-    let permit = walk.run.permit().await?;
+    let permit = client.permit(Some(Step::Import)).await?;
     let running = walk.run.start(&change.address, Step::Import, client.shown_id(planned.value()));
     let now = planned.refresh(&client).await?.ok_or_else(|| client.fail(refusals::vanished(&change.address)))?;
     drop(permit);

@@ -6,12 +6,12 @@ use std::time::Instant;
 use terrane_eval::blocker::{Blocker, Deferral, Outcome};
 use terrane_eval::walk::{Client, Instance};
 use terrane_lang::Scope;
+use terrane_pace::Permit;
 use terrane_plan::order::{Operation, Part};
 use terrane_plan::{Action, Change, Step};
 use terrane_provider::rules::check_compatible;
 use terrane_syntax::Diagnostic;
 use terrane_value::Value;
-use tokio::sync::SemaphorePermit;
 
 use super::{Applier, record};
 use crate::adoption::Claim;
@@ -42,7 +42,7 @@ impl Applier {
     }
 
     /// A permit in which to write, unless the run is stopping or could not record the result.
-    pub async fn permit(&self) -> Outcome<SemaphorePermit<'_>> {
+    pub async fn permit(&self) -> Outcome<Permit> {
         let permit = self.live.run.permit().await?;
         if self.writer.is_healthy() { Ok(permit) } else { Err(Blocker::silent()) }
     }

@@ -19,7 +19,7 @@ pub fn unread_data(client: &Client, config: &Value) -> Value {
 /// Takes a permit, and reads.
 pub async fn read_data(client: &Client, config: &Value) -> Outcome<InstanceObject> {
     let run = &client.walk.run;
-    let _permit = run.permit().await?;
+    let _permit = client.permit(Some(Step::Read)).await?;
     client.validate(config).await?;
     let running = run.start(&client.address, Step::Read, None);
     let address = (client.type_name() == REMOTE_STATE).then(|| Value::string(client.address.to_string()));

@@ -128,7 +128,7 @@ impl Fitter {
             let fitting = stream::iter(index.candidates(&terms))
                 .map(|orphan| Box::pin(self.fit(instance, client, config, orphan, index, &terms)));
             let mut all: Vec<_> =
-                fitting.buffered(run.parallelism).collect::<Vec<_>>().await.into_iter().flatten().collect();
+                fitting.buffered(run.pace.parallelism()).collect::<Vec<_>>().await.into_iter().flatten().collect();
             all.retain(|fit| id.is_none() || fit.object.value().attr("id").map(Value::unmarked) == id);
             Arc::new(self.ranked(all))
         };

@@ -10,6 +10,7 @@ use terrane_config::moves;
 use terrane_eval::blocker::{Blocker, Outcome};
 use terrane_eval::graph::{Graph, NodeId, ResourceNode};
 use terrane_eval::walk::{Client, Walk};
+use terrane_pace::Permit;
 use terrane_plan::order::{enclosing_modules, shared_module};
 use terrane_plan::{Action, Change, Deferred, Mode, Plan, Step};
 use terrane_provider::{MoveRequest, Object, Stored};
@@ -87,6 +88,16 @@ impl PlanBuilder {
         walk.client(address, &provider).await
     }
 
+    /// A permit in which to [`load`](Self::load) the client's objects.
+    pub async fn permit(&self, client: &Client, refresh: bool) -> Outcome<Permit> {
+        let reads = refresh && self.reads_again(&client.address) && self.prior.current(&client.address).is_some();
+        client.permit(reads.then_some(Step::Refresh)).await
+    }
+
+    fn reads_again(&self, address: &AbsResourceInstance) -> bool {
+        self.refreshes && !self.prior_rounds.contains_key(address)
+    }
+
     /// An object from the state, brought to the present schema and, if `refresh`, read again. The caller holds a permit.
     pub async fn load(
         &self,
@@ -98,15 +109,23 @@ impl PlanBuilder {
         let address = &client.address;
         let Some(instance) = self.prior.instance(address) else { return Ok(None) };
         let Some(stored) = instance.object(deposed) else { return Ok(None) };
-        let mut before =
-            InstanceObject::recalled(self.upgrade(client, &instance.provider, stored).await?, stored, client.schema());
+        // What an earlier round has stored came from this very provider.
+        let is_fresh = deposed.is_none() && self.prior_rounds.contains_key(address);
+        let mut before = match is_fresh.then(|| InstanceObject::decode(stored, client.schema())).flatten() {
+            Some(fresh) => fresh,
+            None => InstanceObject::recalled(
+                self.upgrade(client, &instance.provider, stored).await?,
+                stored,
+                client.schema(),
+            ),
+        };
         client.hide_secrets(before.value());
         if let Some(node) = node.filter(|_| deposed.is_none()) {
             before.create_before_destroy = node.create_before_destroy;
             before.dependencies = merged(&before.dependencies, &node.dependencies);
         }
         let mut now = Some(before.clone());
-        if refresh && self.refreshes && !self.prior_rounds.contains_key(address) {
+        if refresh && self.reads_again(address) {
             let running =
                 client.walk.run.start_deposed(address, deposed, Step::Refresh, client.shown_id(before.value()));
             now = before.refresh(client).await?;
@@ -264,7 +283,7 @@ fn drift(client: &Client, before: &Object, now: Option<&InstanceObject>) -> Chan
 
 /// Until an object has been changed, it may still need what it used to depend on.
 fn merged(recalled: &Arc<[ConfigResource]>, configured: &Arc<[ConfigResource]>) -> Arc<[ConfigResource]> {
-    if recalled.iter().all(|dependency| configured.binary_search(dependency).is_ok()) {
+    if recalled == configured || recalled.iter().all(|dependency| configured.binary_search(dependency).is_ok()) {
         return configured.clone();
     }
     let all: std::collections::BTreeSet<_> = recalled.iter().chain(configured.iter()).cloned().collect();

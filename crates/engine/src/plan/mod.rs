@@ -111,7 +111,8 @@ async fn plan_with(run: &Arc<Run>, pool: &Arc<Pool>, request: Request<'_>, leads
         false => [whole_roots(run, &builder.prior), consent.interrupted.providers(&run.config)].concat(),
     };
     let graph = Arc::new(graph::compile(run, roots).await);
-    if !is_scoped && !run.test.as_ref().is_some_and(|test| test.is_validated()) {
+    let is_validated = !builder.prior_rounds.is_empty() || run.test.as_ref().is_some_and(|test| test.is_validated());
+    if !is_scoped && !is_validated {
         diagnostics.extend(validate(run, &graph, pool).await);
     }
     if diagnostics.has_errors() {
@@ -275,7 +276,7 @@ impl Planner {
         if !diagnostics.has_errors() && !walk.run.stop.is_cancelled() {
             diagnostics.extend(unmatched::options(walk, plan, builder));
             diagnostics.extend(deferrals::standstill(walk, plan));
-            diagnostics.extend(terrane_plan::order::order_of(plan, &|type_name| walk.run.kind_of(type_name)).err());
+            diagnostics.extend(terrane_plan::order::check(plan, &|type_name| walk.run.kind_of(type_name)).err());
         }
         diagnostics
     }

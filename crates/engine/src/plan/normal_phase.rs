@@ -70,7 +70,7 @@ impl NormalPhase {
     async fn managed(&self, instance: &Instance) -> Outcome<Value> {
         let (builder, node, address) = (&self.builder, instance.block.node(), &instance.address);
         let (scope, client) = (instance.scope().await?, instance.client().await?);
-        let permit = client.walk.run.permit().await?;
+        let permit = builder.permit(&client, true).await?;
         let prior = builder.load(&client, Some(node), None, true).await?;
         removals::plan_deposed(builder, &client, Some(node), node.config.lifecycle.keep_on_destroy).await?;
         instance.preconditions(&scope)?;

@@ -118,7 +118,7 @@ impl PriorStatePhase {
             return Ok(None);
         }
         let reads = futures::stream::iter(0..addresses.len()).map(|index| self.existing(block, &addresses[index]));
-        let mut values = Blocker::gather(reads.buffered(block.walk.run.parallelism).collect::<Vec<_>>().await)?;
+        let mut values = Blocker::gather(reads.buffered(block.width()).collect::<Vec<_>>().await)?;
         let names = addresses.iter().filter_map(|address| match &address.key {
             InstanceKey::String(name) => Some(name.clone()),
             _ => None,
@@ -204,7 +204,7 @@ impl PriorStatePhase {
             async move {
                 let client = builder.client(&walk, &address).await?;
                 let node = walk.graph.resource(&address.config()).map(|(_, node)| node);
-                let _permit = walk.run.permit().await?;
+                let _permit = builder.permit(&client, true).await?;
                 builder.load(&client, node, None, true).await
             }
             .boxed()
@@ -222,15 +222,16 @@ impl PriorStatePhase {
         Then: Future<Output = Outcome<()>> + Send,
     {
         walk.run.emit(Event::Expected(addresses.len()));
-        let refresh = async |address: AbsResourceInstance| {
+        let refresh = async |position: usize| {
+            let address = addresses[position].clone();
             let refreshed =
                 async { then(self.builder.client(walk, &address).await?, self.load(walk, &address).await?).await };
             let outcome = removals::unless_deferred(&self.builder, &address, Box::pin(refreshed).await);
             walk.run.emit(Event::Progress);
             outcome
         };
-        let outcomes = futures::stream::iter(addresses).map(refresh).buffer_unordered(walk.run.parallelism);
-        outcomes.collect::<Vec<_>>().await.into_iter().filter_map(Result::err).collect()
+        let types: Vec<_> = addresses.iter().map(|address| address.resource.type_name.clone()).collect();
+        walk.run.side_by_side(types, refresh).await.into_iter().filter_map(Result::err).collect()
     }
 
     /// A move to another type is the one move that needs a provider.

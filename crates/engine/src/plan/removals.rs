@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use futures::StreamExt;
 use rustc_hash::FxHashSet;
 use terrane_address::{AbsResourceInstance, ConfigResource, InstanceKey};
 use terrane_config::{Repetition, ResourceConfig};
@@ -54,7 +53,8 @@ pub async fn plan_each(
     builder: &PlanBuilder,
     instances: Vec<(AbsResourceInstance, Reason)>,
 ) -> Vec<Blocker> {
-    let plan = async |(address, reason): (AbsResourceInstance, Reason)| {
+    let plan = async |position: usize| {
+        let (address, reason) = instances[position].clone();
         let planned = async {
             if !is_managed(&address) {
                 builder.discard(&address);
@@ -63,15 +63,15 @@ pub async fn plan_each(
             let client = builder.client(walk, &address).await?;
             let node = walk.graph.resource(&address.config()).map(|(_, node)| node);
             let keep = is_kept(&client);
-            let _permit = walk.run.permit().await?;
+            let _permit = builder.permit(&client, !keep).await?;
             plan_deposed(builder, &client, node, keep).await?;
             let instance_object = builder.load(&client, None, None, !keep).await?;
             plan_removal(builder, &client, node, instance_object, None, keep, Some(reason)).await
         };
         unless_deferred(builder, &address, Box::pin(planned).await)
     };
-    let outcomes = futures::stream::iter(instances).map(plan).buffer_unordered(walk.run.parallelism);
-    outcomes.collect::<Vec<_>>().await.into_iter().filter_map(Result::err).collect()
+    let types: Vec<_> = instances.iter().map(|(address, _)| address.resource.type_name.clone()).collect();
+    walk.run.side_by_side(types, plan).await.into_iter().filter_map(Result::err).collect()
 }
 
 /// An object whose provider cannot be configured yet waits for the next round.

@@ -65,6 +65,20 @@ fn module_instances() {
 }
 
 #[test]
+fn module_instances_that_are_each_given_the_whole_map() {
+    assert_linear(|lab, size, version| {
+        let unit = r#"
+            variable "all" { type = map(object({ kind = string })) }
+            variable "key" {}
+            resource "mem_network" "a" { kind = var.all[var.key].kind }"#;
+        let all = format!("locals {{\nall = {{ for key in range({size}) : key => {{ kind = \"{version}\" }} }}\n}}\n");
+        let call = "module \"unit\" {\nsource = \"./unit\"\nfor_each = local.all\nall = local.all\nkey = each.key\n}";
+        lab.write("unit/main.tf", unit).configure(&(all + call));
+        Options::default()
+    });
+}
+
+#[test]
 fn claims() {
     assert_linear(|lab, size, version| {
         (0..size)

@@ -146,7 +146,7 @@ impl Lab {
             stop: self.stop.clone(),
             naming_rules: self.naming_rules.clone(),
             estate: Arc::default(),
-            parallelism: self.parallelism,
+            parallelism: Some(self.parallelism),
             workspace: "default".into(),
             folder: self.folder.path().into(),
             original_folder: self.folder.path().into(),

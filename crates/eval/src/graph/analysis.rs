@@ -5,33 +5,32 @@ use std::sync::Arc;
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
-use rustc_hash::FxHashSet;
-use terrane_address::{ResourceMode, Subject};
+use rustc_hash::{FxHashMap, FxHashSet};
+use terrane_address::{ConfigResource, ResourceMode, Subject};
 use terrane_syntax::{Diagnostic, Diagnostics};
 
 use super::{Declaration, Graph, Node, NodeId, Read, Source};
 use crate::blocker::Blocker;
 
 pub fn complete(graph: &mut Graph) {
-    for component in components(graph) {
+    let components = components(graph);
+    for component in &components {
         let is_cycle = component.len() > 1 || graph[component[0]].edges.contains(&component[0]);
         if is_cycle {
-            let fault = Blocker::from(cycle_error(graph, &component));
+            let fault = Blocker::from(cycle_error(graph, component));
             component.iter().for_each(|&id| graph.nodes[id].fault = Some(fault.clone()));
         } else {
             graph.nodes[component[0]].resources = upstream_resources(graph, component[0]);
         }
     }
+    let (chains, mut addresses) = (longest_chains(graph, &components), AddressLists::new(graph));
     let mut created_first = FxHashSet::<NodeId>::default();
-    for id in 0..graph.nodes.len() {
+    for (id, chain) in chains.into_iter().enumerate() {
         let node = &graph[id];
         let findings = node.reads.all().filter_map(|read| check_attributes(graph, read)).flatten();
         let (errors, mut warnings): (Vec<_>, Vec<_>) = findings.partition(Diagnostic::is_error);
         let errors = Diagnostics::from(errors);
         warnings.extend(deprecations(graph, node));
-        let mut dependencies: Vec<_> =
-            node.resources.iter().filter_map(|&id| Some(graph[id].resource()?.address.clone())).collect();
-        dependencies.sort();
         let waits_for = waits_for(graph, node);
         graph.warnings.extend(warnings);
         let node = &mut graph.nodes[id];
@@ -39,7 +38,8 @@ pub fn complete(graph: &mut Graph) {
             node.fault = Blocker::gather::<()>(node.fault.take().into_iter().chain([errors.into()]).map(Err)).err();
         }
         if let Declaration::Resource(resource) = &mut node.declaration {
-            (resource.dependencies, resource.waits_for) = (dependencies.into(), waits_for);
+            resource.dependencies = addresses.of(&node.resources);
+            (resource.waits_for, resource.longest_chain) = (waits_for, chain);
             created_first.extend(node.resources.iter().filter(|_| resource.create_before_destroy));
         }
     }
@@ -62,12 +62,59 @@ fn components(graph: &Graph) -> Vec<Vec<NodeId>> {
 
 fn upstream_resources(graph: &Graph, id: NodeId) -> Arc<[NodeId]> {
     let edges = &graph[id].edges;
+    let mut sources =
+        edges.iter().filter(|&&edge| graph[edge].resource().is_some() || !graph[edge].resources.is_empty());
+    if let Some(&first) = sources.clone().next()
+        && sources.all(|&edge| {
+            graph[edge].resource().is_none() && Arc::ptr_eq(&graph[edge].resources, &graph[first].resources)
+        })
+    {
+        return graph[first].resources.clone();
+    }
     let mut all: Vec<NodeId> = edges.iter().copied().filter(|&edge| graph[edge].resource().is_some()).collect();
     all.extend(edges.iter().flat_map(|&edge| graph[edge].resources.iter()));
-    all.sort_unstable();
+    // It merges the runs that are in order already.
+    all.sort();
     all.dedup();
     let same = edges.iter().map(|&edge| &graph[edge].resources).find(|theirs| theirs.len() == all.len());
     same.cloned().unwrap_or_else(|| all.into())
+}
+
+/// For each node, the most resources that wait for it, one behind another.
+fn longest_chains(graph: &Graph, components: &[Vec<NodeId>]) -> Vec<u32> {
+    let mut chains = vec![0; graph.nodes.len()];
+    for &id in components.iter().rev().flatten() {
+        let with_own = chains[id] + u32::from(graph[id].resource().is_some());
+        graph[id].edges.iter().for_each(|&edge| chains[edge] = chains[edge].max(with_own));
+    }
+    chains
+}
+
+/// Turns lists of resources into their sorted addresses. A thousand blocks may share one list of a thousand.
+struct AddressLists {
+    sorted: Vec<ConfigResource>,
+    /// For each node, its place in `sorted`.
+    ranks: Vec<usize>,
+    made: FxHashMap<*const [NodeId], Arc<[ConfigResource]>>,
+}
+
+impl AddressLists {
+    fn new(graph: &Graph) -> Self {
+        let mut resources: Vec<_> = graph.resources().map(|(id, node)| (node.address.clone(), id)).collect();
+        resources.sort_unstable();
+        let mut ranks = vec![0; graph.nodes.len()];
+        resources.iter().enumerate().for_each(|(rank, (_, id))| ranks[*id] = rank);
+        Self { sorted: resources.into_iter().map(|(address, _)| address).collect(), ranks, made: FxHashMap::default() }
+    }
+
+    fn of(&mut self, resources: &Arc<[NodeId]>) -> Arc<[ConfigResource]> {
+        let make = || {
+            let mut ranks: Vec<_> = resources.iter().map(|&id| self.ranks[id]).collect();
+            ranks.sort();
+            ranks.into_iter().map(|rank| self.sorted[rank].clone()).collect()
+        };
+        self.made.entry(Arc::as_ptr(resources)).or_insert_with(make).clone()
+    }
 }
 
 fn cycle_error(graph: &Graph, cycle: &[NodeId]) -> Diagnostic {

@@ -132,6 +132,8 @@ pub struct ResourceNode {
     pub create_before_destroy: bool,
     /// For a data source, the managed resources whose pending changes make it wait for apply.
     pub waits_for: Vec<NodeId>,
+    /// The most resources that wait for this one, one behind another.
+    pub longest_chain: u32,
 }
 
 pub struct Graph {

@@ -81,6 +81,7 @@ impl Builder<'_> {
             dependencies: Arc::default(),
             create_before_destroy: config.lifecycle.create_before_destroy,
             waits_for: Vec::new(),
+            longest_chain: 0,
         }))
     }
 }

@@ -129,6 +129,11 @@ impl Block {
         }
     }
 
+    /// How many of its instances to have under way.
+    pub fn width(&self) -> usize {
+        self.walk.run.width(&self.config().address.type_name)
+    }
+
     /// Works on every instance, a few at a time, and gathers the values.
     pub async fn each_instance<Work>(&self, work: impl Fn(Instance) -> Work + Sync) -> Outcome<Value>
     where
@@ -141,7 +146,7 @@ impl Block {
             Box::pin(work(instance)).map(move |outcome| (position, outcome))
         };
         let running = futures::stream::iter(0..expansion.instances.len()).map(start);
-        let mut outcomes: Vec<_> = running.buffer_unordered(self.walk.run.parallelism).collect().await;
+        let mut outcomes: Vec<_> = running.buffer_unordered(self.width()).collect().await;
         outcomes.sort_unstable_by_key(|(position, _)| *position);
         Ok(expansion.gather(Blocker::gather(outcomes.into_iter().map(|(_, outcome)| outcome))?))
     }

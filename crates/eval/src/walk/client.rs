@@ -6,7 +6,8 @@ use futures::FutureExt;
 use parking_lot::Mutex;
 use terrane_address::{AbsProviderConfig, AbsResourceInstance, ConfigResource, ResourceMode};
 use terrane_config::{IgnoreChanges, ResourceConfig};
-use terrane_plan::ShownId;
+use terrane_pace::{Lane, Permit};
+use terrane_plan::{ShownId, Step};
 use terrane_provider::rules::mark_sensitive;
 use terrane_provider::{
     Answer, ChangeRequest, Ignore, Object, PlannedChange, ProviderReader, ProviderWriter, Reports, Schema, Secrets,
@@ -28,6 +29,8 @@ pub struct Service {
     meta: Option<Value>,
     config: Option<Arc<ResourceConfig>>,
     ignored: Option<Vec<Path>>,
+    lane: Lane,
+    urgency: u32,
 }
 
 /// Makes an instance's calls, and turns what the provider says into diagnostics that have a place and no secret.
@@ -73,7 +76,9 @@ impl Walk {
         };
         let meta = self.provider_meta(&address, &provider.address).await?;
         let settings = self.settings_of(&provider.address).await?;
-        Ok(Arc::new(Service { provider, settings, schema, meta, config, ignored }))
+        let lane = self.run.lane(&provider.address, name);
+        let urgency = self.graph.resource(&address).map_or(0, |(_, node)| node.longest_chain);
+        Ok(Arc::new(Service { provider, settings, schema, meta, config, ignored, lane, urgency }))
     }
 
     pub async fn provider_meta(
@@ -92,6 +97,16 @@ impl Walk {
 }
 
 impl Client {
+    /// A permit for the calls that follow, of which `step` is the one that goes to the cloud, if any does. None of them
+    /// may write. Its holder must not wait for a cell, which may need one too.
+    pub async fn permit(&self, step: Option<Step>) -> Outcome<Permit> {
+        let (run, Service { lane, urgency, .. }) = (&self.walk.run, &*self.service);
+        run.unless_stopped(match step.filter(|_| self.mock.is_none()) {
+            Some(step) => lane.read(&format!("{step:?} {}", self.type_name()), *urgency).await,
+            None => run.pace.permit(*urgency).await,
+        })
+    }
+
     pub fn provider(&self) -> &Configured {
         &self.service.provider
     }

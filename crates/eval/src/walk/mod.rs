@@ -36,6 +36,7 @@ use futures::future::{BoxFuture, join_all};
 pub use imports::{ImportIndex, ImportTargets, named_twice};
 pub use modules::ExpandedModule;
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 use terrane_address::{AbsProviderConfig, ConfigResource, ModuleInstance, Name};
 use terrane_lang::Mode;
 use terrane_syntax::{Diagnostic, Diagnostics};
@@ -105,6 +106,8 @@ pub struct Walk {
     warnings: Arc<Mutex<Diagnostics>>,
     providers: Cells<AbsProviderConfig, Arc<Configured>>,
     services: Cells<(AbsProviderConfig, ConfigResource), Arc<Service>>,
+    /// For each input, the last value that it was given, and that value in its type.
+    settled: Mutex<FxHashMap<NodeId, (Value, Value)>>,
     instance_count: AtomicUsize,
 }
 
@@ -153,6 +156,7 @@ impl Walk {
             warnings: Arc::default(),
             providers: Cells::default(),
             services: Cells::default(),
+            settled: Mutex::default(),
             instance_count: AtomicUsize::new(0),
         })
     }

@@ -1,6 +1,7 @@
 //! Variables, locals and outputs.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use terrane_address::qualified;
 use terrane_config::{Local, Output, Variable};
@@ -36,9 +37,25 @@ impl Walk {
             given.map(|given| settle(variable, Some(given))).transpose()?;
             Value::unknown(variable.constraint.as_ref().map_or(Type::Dynamic, |it| it.ty.without_optional()))
         } else {
-            settle(variable, given)?
+            self.settle_once(id, variable, given)?
         };
         Ok(value.mark(marks(variable.sensitive, variable.ephemeral)))
+    }
+
+    /// Every instance of a module may be given the same large value. They then share one conversion of it.
+    fn settle_once(&self, id: NodeId, variable: &Variable, given: Option<(Value, Option<Span>)>) -> Outcome<Value> {
+        let raw = given.as_ref().map(|(value, _)| value.clone());
+        let Some(raw) = raw.filter(|value| variable.constraint.is_some() && !value.children().is_empty()) else {
+            return Ok(settle(variable, given)?);
+        };
+        let last = self.settled.lock().get(&id).cloned();
+        if let Some((_, settled)) = last.filter(|(before, _)| *before == raw) {
+            return Ok(settled);
+        }
+        self.run.work.evaluations.fetch_add(raw.children().len(), Ordering::Relaxed);
+        let settled = settle(variable, given)?;
+        self.settled.lock().insert(id, (raw, settled.clone()));
+        Ok(settled)
     }
 
     async fn root_input(&self, variable: &Variable) -> Outcome<Option<(Value, Option<Span>)>> {

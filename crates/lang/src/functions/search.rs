@@ -76,6 +76,9 @@ fn contains(arguments: &Arguments) -> Outcome {
     if arguments[0].ty().is_set() && wanted.ty().is_primitive() && arguments.wholly_known() {
         return Ok(arguments[0].set_position(wanted).is_some().into());
     }
+    if let Some(text) = wanted.as_str().filter(|_| arguments.wholly_known()) {
+        return Ok(arguments[0].position_of_text(text).is_some().into());
+    }
     let mut answer = Value::bool(false);
     for element in elements {
         match element.known_equal(wanted) {
@@ -109,6 +112,10 @@ fn element(arguments: &Arguments) -> Outcome {
 
 fn index(arguments: &Arguments) -> Outcome {
     arguments.check_ordered(0)?;
+    let text = arguments[1].as_str().filter(|_| arguments.wholly_known());
+    if let Some(index) = text.and_then(|text| arguments[0].position_of_text(text)) {
+        return Ok(index.into());
+    }
     for (index, element) in arguments[0].children().iter().enumerate() {
         match element.known_equal(&arguments[1]) {
             Some(true) => return Ok(index.into()),

@@ -34,7 +34,7 @@ impl Client {
     }
 
     pub(super) async fn listing(&self, request: ListRequest<'_>) -> Result<Listing, Reports> {
-        let (connection, schema) = (self.connection.clone(), self.resource(request.type_name)?.clone());
+        let (connection, schema) = (self.plugin.serving(), self.resource(request.type_name)?.clone());
         let request = self.list_request(request)?;
         let (include_resource, wanted) = (request.include_resource, request.limit);
         let stream = match connection.stream(protocol::LIST, request).await {

@@ -30,10 +30,11 @@ impl ProviderWriter for Client {
             Ok(prepared) => prepared,
             Err(reports) => return unsent(reports),
         };
-        if self.connection.is_dead() {
-            return unsent(self.connection.explain(protocol::APPLY, &tonic::Status::unavailable("it is gone")).await);
+        let held = self.plugin.hold();
+        if held.connection.is_dead() {
+            return unsent(held.connection.explain(protocol::APPLY, &tonic::Status::unavailable("it is gone")).await);
         }
-        let response: wire::ApplyResponse = match self.connection.call(protocol::APPLY, request).await {
+        let response: wire::ApplyResponse = match held.connection.call(protocol::APPLY, request).await {
             Ok(response) => response,
             Err(reports) => return Applied::Lost(reports),
         };

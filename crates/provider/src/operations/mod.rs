@@ -4,6 +4,7 @@ mod apply;
 mod function;
 mod plan;
 mod read;
+mod throttling;
 
 use std::sync::Arc;
 

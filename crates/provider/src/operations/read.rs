@@ -4,6 +4,7 @@ use bytes::Bytes;
 use terrane_syntax::Severity;
 use terrane_value::{Path, Value};
 
+use super::throttling::patiently;
 use super::{blame, resource_schema};
 use crate::rules::{Violation, check_known, normalize_legacy, null_write_only};
 use crate::{Answer, ImportTarget, Object, ProviderReader, Report, Reports, Stored};
@@ -36,7 +37,7 @@ async fn import_and_read(
     target: &ImportTarget,
     meta: Option<&Value>,
 ) -> Answer<Option<Object>> {
-    let (stubs, mut reports) = provider.import(type_name, target).await?;
+    let (stubs, mut reports) = patiently(|| provider.import(type_name, target)).await?;
     let (ours, others): (Vec<_>, Vec<_>) = stubs.into_iter().partition(|(name, _)| name == type_name);
     let stub = match ours.as_slice() {
         [] if others.is_empty() => return Ok((None, reports)),
@@ -63,7 +64,7 @@ pub async fn refresh(
     meta: Option<&Value>,
 ) -> Answer<Option<Object>> {
     let block = &resource_schema(provider, type_name)?.block;
-    let (object, mut reports) = provider.read(type_name, current, meta).await?;
+    let (object, mut reports) = patiently(|| provider.read(type_name, current, meta)).await?;
     let Some(object) = object else { return Ok((None, reports)) };
     let identity = object.identity.or_else(|| current.identity.clone());
     reports.extend(blame(provider, "an invalid object", check_known(&object.value)));
@@ -116,7 +117,8 @@ pub async fn read_data(
     config: &Value,
     meta: Option<&Value>,
 ) -> Answer<Value> {
-    let (value, mut reports) = provider.read_data(type_name, &config.unmarked(), meta).await?;
+    let config = config.unmarked();
+    let (value, mut reports) = patiently(|| provider.read_data(type_name, &config, meta)).await?;
     let absent = value.is_null().then(|| Violation { path: Path::new(), problem: "is null" });
     reports.extend(blame(provider, "an invalid object", check_known(&value).into_iter().chain(absent)));
     reports.answer(value)

@@ -54,7 +54,7 @@ pub async fn run(context: &Context, Arguments { common }: Arguments) -> Outcome 
         }
         Ok(ExitCode::SUCCESS)
     };
-    visiting(ui, (&session, &state), common.parallelism(), run_lists).await
+    visiting(ui, &session, &state, run_lists).await
 }
 
 fn address(results: &Results) -> String {

@@ -30,20 +30,12 @@ pub use targeting::TargetArguments;
 pub use variable_flags::VariableArguments;
 pub use variables::Variables;
 
-const DEFAULT_PARALLELISM: usize = 10;
-
-#[derive(clap::Args, Clone, Copy)]
+#[derive(clap::Args, Clone, Copy, Default)]
 pub struct ParallelismArguments {
-    /// How many provider calls may run at once
-    #[arg(long, value_name = "N", default_value_t = DEFAULT_PARALLELISM)]
+    /// The most provider calls to run at once. Without it, ten, but reads of a cloud find their own pace
+    #[arg(long, value_name = "N")]
     #[arg(value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=1_000_000))]
-    pub parallelism: usize,
-}
-
-impl Default for ParallelismArguments {
-    fn default() -> Self {
-        Self { parallelism: DEFAULT_PARALLELISM }
-    }
+    pub parallelism: Option<usize>,
 }
 
 #[derive(clap::Args)]

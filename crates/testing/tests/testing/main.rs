@@ -74,7 +74,7 @@ impl Project {
             providers: Arc::new(Outside(self.cloud.clone())),
             stop: self.stop.clone(),
             naming_rules: Arc::default(),
-            parallelism: 10,
+            parallelism: None,
             workspace: "default".into(),
             folder: folder.into(),
             original_folder: folder.into(),

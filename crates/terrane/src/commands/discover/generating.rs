@@ -12,7 +12,7 @@ use terrane_syntax::{Diagnostic, Diagnostics};
 
 use super::visiting;
 use crate::context::{Context, failed};
-use crate::session::{ParallelismArguments, Session};
+use crate::session::Session;
 use crate::ui::Ui;
 
 pub enum Destination {
@@ -110,8 +110,7 @@ pub async fn generate_missing(
 ) -> Result<(), Diagnostics> {
     let destination = Destination::new(path)?;
     let generate = async |site: &Site<'_>| site.generate_for_imports().await;
-    let (generated, errors) =
-        visiting(&context.ui, (session, state), ParallelismArguments::default().parallelism, generate).await?;
+    let (generated, errors) = visiting(&context.ui, session, state, generate).await?;
     context.ui.line(destination.write(&generated, &session.naming_rules)?);
     context.ui.warn_or_fail(errors)?;
     if !destination.is_read_in(&context.folder) && !generated.is_empty() {

@@ -86,17 +86,13 @@ impl CommonArguments {
         let state = backend.read(context).await?.unwrap_or_default();
         Ok((session, state))
     }
-
-    pub fn parallelism(&self) -> usize {
-        self.parallelism.parallelism
-    }
 }
 
 /// Does some work with the session's providers, and closes them whatever comes of it.
 pub async fn visiting<T>(
     ui: &Ui,
-    (session, state): (&Session, &State),
-    parallelism: usize,
+    session: &Session,
+    state: &State,
     work: impl AsyncFnOnce(&Site<'_>) -> Result<T, Diagnostics>,
 ) -> Result<T, Diagnostics> {
     let inspector = session.engine.inspect(state).await;
@@ -107,7 +103,6 @@ pub async fn visiting<T>(
         inspector: &inspector,
         rules: &session.naming_rules,
         estate: &session.estate,
-        parallelism,
     };
     let mut diagnostics = Diagnostics::new();
     let outcome = diagnostics.collect(work(&site).await);
@@ -167,7 +162,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
             _ => Ok(ExitCode::SUCCESS),
         }
     };
-    visiting(ui, (&session, &state), common.parallelism(), discover).await
+    visiting(ui, &session, &state, discover).await
 }
 
 fn to_json(found: &Found) -> serde_json::Value {

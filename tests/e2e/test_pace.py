@@ -1,0 +1,99 @@
+"""How many calls run at once, and what providers' processes are given. Calls are counted, and never timed."""
+
+import json
+import threading
+from pathlib import Path
+
+import pytest
+
+from samples import block, resource
+
+GROUPS = resource("aws_cloudwatch_log_group.all", "count = 12", 'name = "g${count.index}"')
+TOPICS = resource("aws_sns_topic.all", "count = 12", 'name = "t${count.index}"')
+FAR = {"logs": 0.5, "sns": 0.5}
+
+
+def test_each_service_has_its_own_limit_and_a_given_parallelism_is_a_ceiling_for_all(aws, cloud):
+    aws.write(GROUPS + TOPICS).init().apply()
+    cloud.recede(FAR, {})
+    assert aws.is_settled()
+    assert cloud.widest["all"] > 10 >= max(cloud.widest["logs"], cloud.widest["sns"])
+    (aws.folder / "terraform.tfstate").rename(aws.folder / "kept")
+    types = "-type=aws_cloudwatch_log_group", "-type=aws_sns_topic", "-type=aws_sqs_queue", "-type=aws_ssm_parameter"
+    for command in ["plan", "-state=kept"], ["discover", "-generate-config-out=found.txt", *types]:
+        cloud.recede({"logs": 0.05, "sns": 0.05}, {})
+        aws.run(*command, "-parallelism=2")
+        assert cloud.widest["all"] == 2
+
+
+def test_a_read_that_the_provider_gives_up_on_for_throttling_is_tried_again(aws, cloud):
+    aws.env |= {"AWS_MAX_ATTEMPTS": "1"}
+    aws.write(GROUPS).init().apply()
+    cloud.recede({}, {"logs": 16})
+    assert aws.is_settled()
+    assert cloud.refused["logs"]
+
+
+def test_no_more_than_ten_programs_run_at_once(ws):
+    script = "echo + >> log; sleep 0.1; echo - >> log; echo {}"
+    ws.write(block('data "external" "all"', "count = 120", f'program = ["sh", "-c", "{script}"]')).init().run("plan")
+    running = most = 0
+    for sign in (ws.folder / "log").read_text().split():
+        running += 1 if sign == "+" else -1
+        most = max(most, running)
+    assert 1 < most <= 10
+
+
+def test_configurations_of_one_database_server_share_ten_reads(ws, postgres):
+    text = 'terraform {\n  required_providers {\n    postgresql = { source = "cyrilgdn/postgresql" }\n  }\n}\n'
+    settings = 'host = "127.0.0.1"', 'username = "lab"', 'sslmode = "disable"'
+    for alias in "abcd":
+        text += block('provider "postgresql"', f'alias = "{alias}"', *settings)
+        reading = "count = 50", f"provider = postgresql.{alias}", 'database = "postgres"'
+        text += block(f'data "postgresql_schemas" "{alias}"', *reading)
+    ws.write(text).init()
+    counts, done = [], threading.Event()
+
+    def watch():
+        while not done.is_set():
+            counts.append(int(postgres("select count(*) from pg_stat_activity where backend_type = 'client backend'")))
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        ws.run("plan")
+    finally:
+        done.set()
+        watcher.join()
+    # With the watcher's own, and those that the server has yet to see closed.
+    assert 1 < max(counts) <= 20
+
+
+def test_the_longest_chain_is_read_first(ws):
+    def reading(name, *lines):
+        program = f'program = ["sh", "-c", "echo {name} >> log; sleep 0.05; echo {{}}"]'
+        return block(f'data "external" "{name}"', program, *lines)
+
+    alone = "".join(reading(f"alone{number}") for number in range(10))
+    chain = reading("first") + reading("second", "depends_on = [data.external.first]")
+    ws.write(alone + chain).init().run("plan", "-parallelism=1")
+    assert "first" in (ws.folder / "log").read_text().split()[:2]
+
+
+@pytest.mark.parametrize("given", [None, "1GiB"])
+def test_a_provider_is_told_how_much_memory_it_may_use(ws, given):
+    ws.env |= {"GOMEMLIMIT": given} if given else {}
+    script = json.dumps('printf \'{"limit": "%s"}\' "$GOMEMLIMIT"')
+    ws.write(block('data "external" "it"', f'program = ["sh", "-c", {script}]'))
+    ws.write(block('output "limit"', "value = data.external.it.result.limit"), "out.tf").init().apply()
+    limit, machine = ws.outputs()["limit"], int(Path("/proc/meminfo").read_text().split()[1]) * 1024
+    assert limit == given if given else 0 < int(limit) <= machine / 3
+
+
+def test_a_provider_that_has_answered_thousands_of_calls_is_started_anew_and_loses_nothing(ws):
+    ws.env |= {"TF_LOG": "debug"}
+    ws.write(resource("null_resource.all", "count = 800", "triggers = { number = count.index }")).init()
+    ws.run("plan", "-out=saved.plan")
+    assert ws.run("apply", "saved.plan").stderr.count("starting ") == 2
+    assert len({attributes["id"] for attributes in ws.managed().values()}) == 800
+    assert ws.run("plan", "-detailed-exitcode").stderr.count("starting ") == 2
