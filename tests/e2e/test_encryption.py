@@ -257,3 +257,17 @@ def test_remote_states_and_the_estate_are_read_with_their_own_keys(ws):
     # Nothing of it is cached.
     base.write('passphrase = "another phrase of some length"', "terraform.tfvars")
     ws.run("estate", "list", code=1).says("cannot be decrypted")
+
+
+def test_a_saved_plan_writes_the_state_with_the_keys_that_the_folder_has_now(ws):
+    ws.write(SECRET).run("plan", "-out=../saved.plan")
+    encrypt(ws, keys(), using("state")).run("apply", "../saved.plan")
+    assert not in_clear(ws) and ws.is_settled()
+
+
+def test_a_test_needs_no_keys_and_then_stores_nothing(ws):
+    stubborn = block('provisioner "local-exec"', "when = destroy", 'command = "false"')
+    ws.write(SECRET + resource("terraform_data.stubborn", 'input = "Hunter2"', stubborn))
+    encrypt(ws, block("state", "enforced = true")).write('run "a" {}', "main.tftest.hcl")
+    ws.run("test", code=1).says("stay in memory", "1 passed", "No state records them")
+    assert not in_clear(ws)

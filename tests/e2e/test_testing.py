@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from samples import block, resource
+
 
 def suites():
     """The folders of `suites.txt`, by name. A line `@ CONDITION` stands for an assertion."""
@@ -52,3 +54,15 @@ def test_the_module_of_a_run_is_fetched_for_terraform_too(ws):
     ws.run("test", code=1).says("not installed", "terrane init")
     ws.init().run("test").says("1 passed")
     ws.using("terraform").run("test").says("1 passed")
+
+
+def test_destroying_what_was_left_spares_a_real_object_with_the_id_of_a_mock(aws, cloud):
+    cloud.add_log_group("real")
+    stubborn = block('provisioner "local-exec"', "when = destroy", 'command = "test -e done"')
+    aws.write(resource("aws_cloudwatch_log_group.it", 'name = "real"'))
+    aws.write(resource("terraform_data.it", "input = aws_cloudwatch_log_group.it.id", stubborn), "more.tf")
+    mock = block('mock_resource "aws_cloudwatch_log_group"', 'defaults = { id = "real", region = "us-east-1" }')
+    aws.write(block('mock_provider "aws"', mock) + 'run "a" {}', "main.tftest.hcl").init().run("test", code=1)
+    [state] = aws.folder.glob(".terraform/test-*/a.tfstate")
+    aws.write("", "done").run("destroy", "-auto-approve", f"-state={state}").says("only forgotten", "1 destroyed")
+    assert list(cloud.log_groups()) == ["real"]

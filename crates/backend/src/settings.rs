@@ -126,7 +126,7 @@ impl Given {
 
     pub(crate) fn set(&mut self, arguments: &[Argument], name: &str, value: &Value) -> Result<(), String> {
         let argument = arguments.iter().find(|argument| argument.name == name);
-        let argument = argument.ok_or_else(|| format!("this backend has no argument `{name}`"))?;
+        let argument = argument.ok_or_else(|| format!("there is no argument `{name}` here"))?;
         if value.is_null() {
             self.0.remove(name);
             return Ok(());

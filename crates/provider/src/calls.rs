@@ -25,6 +25,9 @@ impl Object {
         Self { value, identity: None, private: Bytes::new() }
     }
 
+    /// The `private` of what a test's mock has made up. Both of the providers' libraries accept its form.
+    pub const MADE_UP: Bytes = Bytes::from_static(br#"{"terrane_mock":"e30="}"#);
+
     /// What comes before a create and after a delete.
     pub fn absent(ty: &Type) -> Self {
         Self::new(Value::null(ty.clone()))

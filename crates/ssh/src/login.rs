@@ -10,13 +10,14 @@ use tokio::process::Command;
 use crate::connection::{BASTION, Failure};
 use crate::{Host, Settings, private_key};
 
-const OPTIONS: [&str; 11] = [
+const OPTIONS: [&str; 12] = [
     // So it ends by itself if we are killed.
     "ControlPersist=30",
     "ConnectTimeout=15",
     "ServerAliveInterval=15",
     "ServerAliveCountMax=8",
-    "LogLevel=ERROR",
+    // Below this, it does not say why it could not agree with a server.
+    "LogLevel=INFO",
     "NumberOfPasswordPrompts=1",
     "GlobalKnownHostsFile=/dev/null",
     "UpdateHostKeys=no",
@@ -24,6 +25,7 @@ const OPTIONS: [&str; 11] = [
     // The peers still reach servers that have nothing better.
     "HostKeyAlgorithms=+ssh-rsa",
     "PubkeyAcceptedKeyTypes=+ssh-rsa",
+    "KexAlgorithms=+diffie-hellman-group14-sha1",
 ];
 
 const PASSWORD_VARIABLE: &str = "TERRANE_SSH_PASSWORD";
@@ -89,7 +91,7 @@ impl Login<'_> {
         let mut lines = String::new();
         for key in keys.lines().map(str::trim).filter(|line| !line.is_empty()) {
             let file = self.write("host.pub", key)?;
-            if !self.program("ssh-keygen").args(["-l", "-f", &file]).output().await?.status.success() {
+            if !self.is_key(&["-l", "-f", &file]).await? {
                 return Err(io::Error::other("the host key is no public key, such as \"ssh-ed25519 AAAA...\""));
             }
             lines += &format!("* {key}\n@cert-authority * {key}\n");
@@ -102,7 +104,7 @@ impl Login<'_> {
         let mut options = Vec::new();
         if let Some(key) = &self.host.private_key {
             let file = self.write("key", &private_key::for_openssh(key))?;
-            if !self.program("ssh-keygen").args(["-y", "-P", "", "-f", &file]).output().await?.status.success() {
+            if !self.is_key(&["-y", "-P", "", "-f", &file]).await? {
                 let advice = "give the content of a key that has no passphrase, or use an agent";
                 return Err(io::Error::other(format!("the private key cannot be read; {advice}")));
             }
@@ -120,6 +122,14 @@ impl Login<'_> {
         }
         options.push("IdentityFile=none".to_owned());
         Ok(options)
+    }
+
+    async fn is_key(&self, arguments: &[&str]) -> io::Result<bool> {
+        let output = self.program("ssh-keygen").args(arguments).output().await?;
+        if output.stderr.starts_with(b"No user exists for uid") {
+            return Err(io::Error::other("OpenSSH runs only for a user of /etc/passwd; add the one that runs terrane"));
+        }
+        Ok(output.status.success())
     }
 
     /// The public key that `agent_identity` stands for. As for the peers, it is only a preference.
@@ -168,6 +178,10 @@ fn reason(log: &str) -> String {
     if log.contains("Host key verification failed") {
         return "the host's key is not the one that was given".to_owned();
     }
-    let lines: Vec<_> = log.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let lines: Vec<_> = log
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !line.starts_with("Warning: Permanently added"))
+        .collect();
     if lines.is_empty() { "the connection was closed".to_owned() } else { lines.join("; ") }
 }

@@ -1,4 +1,4 @@
-//! A machine in memory, for tests: a disk that loses what was not synced, and a remote store beside it.
+//! A machine in memory, mostly for tests: a disk that loses what was not synced, and a remote store beside it.
 
 mod files;
 mod remote;

@@ -30,6 +30,15 @@ pub fn of_working_folder(context: &Context) -> Result<Arc<Encryption>, Diagnosti
     of_root(&context.folder, &config.root().module, move || Variables::read(&own, &own.variable_flags, false))
 }
 
+/// `None` if its root module has no `encryption` block.
+pub fn declared_in_working_folder(
+    context: &Context,
+    variables: Arc<Variables>,
+) -> Result<Option<Arc<Encryption>>, Diagnostics> {
+    let root = load_root_module(&context.folder).0.root().module.clone();
+    (!root.encryption.is_empty()).then(|| of_root(&context.folder, &root, move || Ok(variables))).transpose()
+}
+
 /// The codec for the state of a workspace that may not be the selected one, since a key may depend on its name.
 pub fn for_workspace(context: &Context, workspace: &str) -> Result<Arc<dyn Codec>, Diagnostics> {
     state_codec(context.clone(), workspace.to_owned())

@@ -22,7 +22,7 @@ pub async fn destroy_all(suite: &Suite, states: &States<'_>, report: &dyn Fn(Eve
         let objects = left_in(&writer);
         if objects.is_empty() {
             // A folder that stays for another state is to hold no needless secrets.
-            let _ = fs_err::remove_file(&path);
+            let _ = path.map(fs_err::remove_file);
             continue;
         }
         is_any_left = true;

@@ -48,7 +48,8 @@ pub struct Settings {
     pub original_folder: PathBuf,
     /// Where the states lie while they hold objects.
     pub data_dir: PathBuf,
-    pub codec: Arc<dyn Codec>,
+    /// `None` if they would have to be encrypted, and there is no key. They then stay in memory.
+    pub codec: Option<Arc<dyn Codec>>,
 }
 
 /// It needs a multi-threaded Tokio runtime.

@@ -48,8 +48,8 @@ pub struct FileResult {
 /// The objects that a clean-up could not destroy.
 pub struct Leftovers {
     pub objects: Vec<(AbsResourceInstance, Option<DeposedKey>)>,
-    /// The file that is kept for them.
-    pub state: PathBuf,
+    /// The file that is kept for them, unless the state was only in memory.
+    pub state: Option<PathBuf>,
 }
 
 pub enum Event<'a> {

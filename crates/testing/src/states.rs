@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use terrane_config::RunBlock;
+use terrane_state::memory::MemoryDisk;
 use terrane_state::{LocalPaths, StateWriter, Storage, SystemDisk};
 use terrane_syntax::Diagnostic;
 
@@ -23,7 +24,7 @@ pub struct States<'a> {
 
 pub struct TestState<'a> {
     pub writer: StateWriter,
-    pub path: PathBuf,
+    pub path: Option<PathBuf>,
     /// The last run that began to apply, whose setup also destroys.
     pub last_applied: Option<(&'a RunBlock, Arc<ModuleUnderTest>)>,
 }
@@ -55,9 +56,15 @@ impl<'a> States<'a> {
         if let Some(writer) = self.existing(run) {
             return Ok(writer);
         }
-        let path = self.make_folder()?.join(format!("{}.tfstate", run.name));
-        let paths = LocalPaths { backup: None, ..LocalPaths::new(path.clone()) };
-        let storage = Storage::local(Arc::new(Unsynced(SystemDisk)), paths).with_codec(self.settings.codec.clone());
+        let (name, paths) =
+            (format!("{}.tfstate", run.name), |path| LocalPaths { backup: None, ..LocalPaths::new(path) });
+        let (storage, path) = match self.settings.codec.clone() {
+            Some(codec) => {
+                let path = self.make_folder()?.join(name);
+                (Storage::local(Arc::new(Unsynced(SystemDisk)), paths(path.clone())).with_codec(codec), Some(path))
+            }
+            None => (Storage::local(Arc::new(MemoryDisk::default()), paths(name.into())), None),
+        };
         let (writer, _) = storage.open(None).await?;
         self.open.borrow_mut().insert(state_key(run), TestState { writer: writer.clone(), path, last_applied: None });
         Ok(writer)

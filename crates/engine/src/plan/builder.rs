@@ -109,6 +109,12 @@ impl PlanBuilder {
         let address = &client.address;
         let Some(instance) = self.prior.instance(address) else { return Ok(None) };
         let Some(stored) = instance.object(deposed) else { return Ok(None) };
+        // In the state that a killed test has left, a mock's id may be that of a real object.
+        if stored.private == Object::MADE_UP && client.walk.run.test.is_none() {
+            let warning = Diagnostic::warning("a test's mock made this object up, so it is only forgotten");
+            client.walk.warn([client.locate(warning)]);
+            return self.store(client, None, deposed).map(|()| None);
+        }
         // What an earlier round has stored came from this very provider.
         let is_fresh = deposed.is_none() && self.prior_rounds.contains_key(address);
         let mut before = match is_fresh.then(|| InstanceObject::decode(stored, client.schema())).flatten() {

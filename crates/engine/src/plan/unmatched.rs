@@ -82,7 +82,18 @@ pub fn options(walk: &Arc<Walk>, plan: &Plan, builder: &PlanBuilder) -> Vec<Diag
             Some(block) => config.resource(&block).is_some(),
             None => blocks().any(|block| target.may_contain(&block)),
         };
-        if !is_declared && !builder.prior.instances().keys().any(|address| target.contains(address)) {
+        if builder.prior.instances().keys().any(|address| target.contains(address)) {
+            continue;
+        }
+        let is_to_come = || {
+            expanded.iter().any(|address| target.contains(address))
+                || plan.deferred.iter().any(|deferred| target.may_contain(&deferred.block))
+        };
+        // An exclusion that misses spares nothing, and keys are quoted everywhere else.
+        if target.to_string().contains('*') && !is_to_come() {
+            let error = Diagnostic::error(format!("{flag}={target} matches nothing"));
+            diagnostics.push(error.help("in quotes a `*` is only a star: for a pattern, leave the quotes out"));
+        } else if !is_declared || (targets.excludes() && plan.options.mode == Mode::Destroy) {
             let warning = Diagnostic::warning(format!("{flag}={target} matches nothing")).help("check the address");
             diagnostics.push(suggestions.add(warning, &target.to_string(), blocks().map(|block| block.to_string())));
         }

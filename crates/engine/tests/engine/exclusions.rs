@@ -82,7 +82,13 @@ fn instances_of_a_module_are_told_apart() {
 fn a_pattern_that_matches_nothing_stops_the_run() {
     let lab = modules();
     lab.apply().ok();
-    for options in ["-target=mem_bucket.z*", "-target=module.m[z*]", "-destroy -exclude=module.m[z*]", "-exclude=*.b"] {
+    for options in [
+        "-target=mem_bucket.z*",
+        "-target=module.m[z*]",
+        "-destroy -exclude=module.m[z*]",
+        "-exclude=*.b",
+        r#"-destroy -exclude=module.m["a*"]"#,
+    ] {
         lab.apply_with(flags(options)).fails(&[options.trim_start_matches("-destroy "), "matches nothing"]);
     }
     assert_eq!(lab.ids().len(), 7);

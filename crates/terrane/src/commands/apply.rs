@@ -11,6 +11,7 @@ use terrane_syntax::{Diagnostic, Diagnostics};
 
 use crate::backend::{self, Selected};
 use crate::context::{Context, Outcome};
+use crate::encryption;
 use crate::estate::EstateArguments;
 use crate::session::{PlanningArguments, RunArguments, SavedPlan, Session};
 use crate::ui::ViewArguments;
@@ -138,10 +139,13 @@ async fn apply_saved(context: &Context, path: &Path, arguments: &Arguments) -> O
     variables.conceal_secrets(&config);
     context.ui.warn_or_fail(variables.check(&config))?;
     variables.follow(&saved.plan, &config)?;
+    // The state is for the next run to read, which goes by the folder's keys: they may have changed since the plan.
+    let current = encryption::declared_in_working_folder(context, variables.clone())?;
     let session = saved.session(context, config, variables, run.parallelism)?;
     saved.check_usable(&session.providers)?;
 
-    let backend = Selected::from_saved(context, &saved.origin, &run.state_files, session.encryption.state()?).await?;
+    let codec = current.as_ref().unwrap_or(&session.encryption).state()?;
+    let backend = Selected::from_saved(context, &saved.origin, &run.state_files, codec).await?;
     let estate = run.estate.estate.clone().or(saved.origin.estate.clone());
     session.join_estate(&EstateArguments { estate }, &backend)?;
     let import_only = planning.import_only || saved.plan.options.import_only;

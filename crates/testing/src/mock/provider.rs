@@ -96,7 +96,12 @@ impl ProviderReader for Mock {
             true => self.fill(&self.schema().resources, request.type_name, Some(request.proposed), filling)?,
             false => (request.proposed.clone(), Reports::new()),
         };
-        warnings.answer(Planned { object: Object::new(value), requires_replace: Vec::new(), legacy: true })
+        let private = if request.prior.value.is_null() { Object::MADE_UP } else { request.prior.private.clone() };
+        warnings.answer(Planned {
+            object: Object { private, ..Object::new(value) },
+            requires_replace: Vec::new(),
+            legacy: true,
+        })
     }
 
     async fn import(&self, type_name: &str, _: &ImportTarget) -> Answer<Vec<(String, Object)>> {
@@ -105,7 +110,7 @@ impl ProviderReader for Mock {
             return Err(error.help("add an `override_resource` block for the target of the import"));
         }
         let (value, warnings) = self.fill(&self.schema().resources, type_name, None, Filling::Now)?;
-        warnings.answer(vec![(type_name.to_owned(), Object::new(value))])
+        warnings.answer(vec![(type_name.to_owned(), Object { private: Object::MADE_UP, ..Object::new(value) })])
     }
 
     async fn move_state(&self, request: MoveRequest<'_>) -> Answer<Object> {
@@ -139,6 +144,7 @@ impl ProviderWriter for Mock {
             Ok((value, warnings)) => (Some(value).filter(|value| !value.is_null()), warnings),
             Err(errors) => (None, errors),
         };
-        Applied::Answered { object: value.map(Object::new), legacy: true, reports }
+        let object = value.map(|value| Object { private: request.planned.private.clone(), ..Object::new(value) });
+        Applied::Answered { object, legacy: true, reports }
     }
 }

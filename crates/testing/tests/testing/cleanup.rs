@@ -53,7 +53,7 @@ fn what_cannot_be_destroyed_is_named_and_its_state_kept() {
     assert_eq!(tested.gives("pass").says("denied").file.status, Status::Error);
     let left = &tested.leftovers[0];
     assert_eq!(left.objects.iter().map(|(it, _)| it.to_string()).collect::<Vec<_>>(), ["mem_bucket.first"]);
-    let state = std::fs::read_to_string(&left.state).unwrap();
+    let state = std::fs::read_to_string(left.state.as_ref().unwrap()).unwrap();
     assert!(state.contains("\"first\"") && !state.contains("\"second\""), "{state}");
 }
 

@@ -79,7 +79,7 @@ impl Project {
             folder: folder.into(),
             original_folder: folder.into(),
             data_dir: folder.join(".terraform"),
-            codec: Arc::new(terrane_state::Unencrypted),
+            codec: Some(Arc::new(terrane_state::Unencrypted)),
         });
         let leftovers = RefCell::new(Vec::new());
         let report = |event: Event| {

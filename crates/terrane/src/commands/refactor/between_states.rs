@@ -150,8 +150,13 @@ impl Root<'_> {
             .help("give the variables that it is applied with as -from-var-file; after a rename, first run `terrane refactor` there");
         let crossing = Diagnostic::warning("the two roots have different workspaces selected")
             .help("TF_WORKSPACE selects one in both");
-        let warnings =
-            [(!blocks.is_empty(), wanted), (self.backend.workspace() != receiver.backend.workspace(), crossing)];
+        let exposing = Diagnostic::warning("the objects go from an encrypted state to one that is not")
+            .help("their secrets go with them: first give this root an `encryption` block");
+        let warnings = [
+            (!blocks.is_empty(), wanted),
+            (self.backend.workspace() != receiver.backend.workspace(), crossing),
+            (self.session.encryption.covers_the_state() && !receiver.session.encryption.covers_the_state(), exposing),
+        ];
         warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect()
     }
 

@@ -6,8 +6,10 @@ mod verbose;
 
 use std::path::{Component, Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use terrane_config::{Config, TestFile};
+use terrane_state::Codec;
 use terrane_syntax::{Diagnostic, Diagnostics};
 use terrane_testing::{Settings, Status, Suite};
 
@@ -69,7 +71,7 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
         folder: context.folder.clone(),
         original_folder: context.original_folder.clone(),
         data_dir: context.data_dir.clone(),
-        codec: context.encryption()?.state()?,
+        codec: codec(context)?,
     });
     let files = select(context, &config, &arguments.filter);
     let (report, mut results) = (Report::begin(context, &files, schemas), Vec::new());
@@ -85,6 +87,17 @@ pub async fn run(context: &Context, arguments: Arguments) -> Outcome {
         junit::write(path, &results, &context.ui)?;
     }
     Ok(if status > Status::Pass { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+/// The root's, if its keys can be had. A pull request's pipeline seldom has them, and needs none under OpenTofu.
+fn codec(context: &Context) -> Result<Option<Arc<dyn Codec>>, Diagnostics> {
+    let codec = context.encryption()?.state().ok().filter(|codec| codec.encode("{}".into()).is_ok());
+    if codec.is_none() {
+        let warning =
+            Diagnostic::warning("the keys of the root's state cannot be had, so the test's states stay in memory");
+        context.ui.diagnostics(warning.detail("If the test is killed, nothing records what it has made."));
+    }
+    Ok(codec)
 }
 
 fn select<'a>(context: &Context, config: &'a Config, filters: &[PathBuf]) -> Vec<&'a TestFile> {

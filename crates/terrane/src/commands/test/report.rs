@@ -126,8 +126,8 @@ impl<'a> Report<'a> {
     }
 
     fn leftovers(&self, file: &str, run: &str, Leftovers { objects, state }: &Leftovers) {
-        let message =
-            format!("These objects of {file}/{run} could not be destroyed. {} records them.", state.display());
+        let record = state.as_ref().map_or_else(|| "No state".to_owned(), |state| state.display().to_string());
+        let message = format!("These objects of {file}/{run} could not be destroyed. {record} records them.");
         if !self.context.ui.is_json() {
             let lines = objects.iter().map(|(address, deposed)| match deposed {
                 Some(key) => format!("\n  - {address} ({key})"),
