@@ -319,7 +319,7 @@ def test_an_object_whose_differences_cannot_be_worked_out_is_imported_all_the_sa
 
 def test_an_import_only_run_warns_of_a_replacement_to_come(ws):
     ws.write(port() + importing(PORT, "5,2,9", OR_CREATE)).init()
-    ws.apply("-import-only").says("1 imported", "warning", "would replace it, because of min")
+    ws.apply("-import-only").says("1 imported", "warning", "would be replaced", "`min` cannot be changed in place")
 
 
 def test_what_take_ownership_found_and_would_replace_is_listed_and_left(aws, cloud):

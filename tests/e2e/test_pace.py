@@ -45,7 +45,7 @@ def test_no_more_than_ten_programs_run_at_once(ws):
 
 
 def test_configurations_of_one_database_server_share_ten_reads(ws, postgres):
-    text = 'terraform {\n  required_providers {\n    postgresql = { source = "cyrilgdn/postgresql" }\n  }\n}\n'
+    text = ""
     settings = 'host = "127.0.0.1"', 'username = "lab"', 'sslmode = "disable"'
     for alias in "abcd":
         text += block('provider "postgresql"', f'alias = "{alias}"', *settings)

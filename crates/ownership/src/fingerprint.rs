@@ -287,6 +287,11 @@ fn is_void(value: &Value) -> bool {
 }
 
 impl Key {
+    /// For an index, whose finds are compared in full.
+    pub fn packed(&self) -> u64 {
+        self.1 ^ self.0 as u64
+    }
+
     fn new(evidence: Evidence, scope: &str, value: &Value) -> Self {
         Self(evidence, hash((scope, digest(value))))
     }

@@ -1,7 +1,6 @@
 //! Who holds which object.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use crate::fingerprint::Key;
 use crate::{Fingerprint, Likeness};
@@ -11,19 +10,25 @@ const MOST_HOLDERS: usize = 256;
 
 pub struct Register<Holder> {
     pub(crate) entries: Vec<(Fingerprint, Holder)>,
-    index: FxHashMap<Key, SmallVec<[u32; 4]>>,
+    /// The entries under each key. An estate has a million keys, and few have a second.
+    first: FxHashMap<u64, u32>,
+    later: FxHashMap<u64, Vec<u32>>,
 }
 
 impl<Holder> Default for Register<Holder> {
     fn default() -> Self {
-        Self { entries: Vec::new(), index: FxHashMap::default() }
+        Self { entries: Vec::new(), first: FxHashMap::default(), later: FxHashMap::default() }
     }
 }
 
 impl<Holder> Register<Holder> {
     pub fn insert(&mut self, fingerprint: Fingerprint, holder: Holder) {
         let position = self.entries.len() as u32;
-        fingerprint.digests.keys.iter().for_each(|key| self.index.entry(*key).or_default().push(position));
+        for key in fingerprint.digests.keys.iter().map(Key::packed) {
+            if *self.first.entry(key).or_insert(position) != position {
+                self.later.entry(key).or_default().push(position);
+            }
+        }
         self.entries.push((fingerprint, holder));
     }
 
@@ -40,8 +45,11 @@ impl<Holder> Register<Holder> {
     ) -> Vec<(usize, Likeness)> {
         let like =
             |&position: &u32| Some((position as usize, compare(fingerprint, &self.entries[position as usize].0)?));
-        let under = |key| self.index.get(key).into_iter().flatten().filter_map(like).take(MOST_HOLDERS);
-        let mut found: Vec<_> = fingerprint.digests.keys.iter().flat_map(under).collect();
+        let under = |key| {
+            let positions = self.first.get(&key).into_iter().chain(self.later.get(&key).into_iter().flatten());
+            positions.filter_map(like).take(MOST_HOLDERS)
+        };
+        let mut found: Vec<_> = fingerprint.digests.keys.iter().map(Key::packed).flat_map(under).collect();
         found.sort_by_key(|(position, _)| *position);
         found.dedup();
         found

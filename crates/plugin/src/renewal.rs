@@ -106,6 +106,7 @@ impl Renewing {
     pub(crate) fn hold(&self) -> Held<'_> {
         let mut processes = self.processes.lock();
         let connection = processes.serving();
+        processes.calls += 1;
         processes.holds += 1;
         Held { connection, provider: self }
     }
@@ -131,9 +132,12 @@ impl Renewing {
         let lifetime = if has_settings { CALLS_WITH_SETTINGS } else { CALLS_WITHOUT_SETTINGS };
         let mut processes = self.processes.lock();
         processes.calls += 1;
-        let is_due = processes.calls.is_multiple_of(lifetime) && processes.next.is_none();
         // A death is to be reported, not mended in silence.
-        (is_due && !processes.current.is_dead()).then(|| processes.setup.clone())
+        if processes.calls < lifetime || processes.next.is_some() || processes.current.is_dead() {
+            return None;
+        }
+        processes.calls = 0;
+        Some(processes.setup.clone())
     }
 
     /// If that fails, as with a token that serves once, the current process goes on.

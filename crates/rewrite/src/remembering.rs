@@ -119,6 +119,7 @@ impl Process {
 }
 
 type ObjectKey = (Value, Option<Value>, Bytes);
+type Stubs = Vec<(String, Object)>;
 type Listings = Arc<Vec<Answer<Option<Listed>>>>;
 
 #[derive(Default)]
@@ -128,7 +129,7 @@ struct Memory {
     identities: Answers<(String, u64, String), Answer<Option<Value>>>,
     reads: Answers<(String, ObjectKey), Answer<Option<Object>>>,
     plans: Answers<(String, ObjectKey, Value), Answer<Planned>>,
-    imports: Answers<(String, ImportTarget), Answer<Vec<(String, Object)>>>,
+    imports: Answers<(String, ImportTarget), Answer<Stubs>>,
     data: Answers<(String, Value), Answer<Value>>,
     ephemerals: Answers<(String, Value), Answer<(Value, Lease)>>,
     listings: Answers<(String, Value, bool, Option<u64>), Listings>,

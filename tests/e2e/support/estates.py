@@ -185,7 +185,8 @@ def lost_settings(chosen, made, verdict, rebuilt):
         twin, value = twins[address], chosen[address][name]
         # An import may give an object's ARN for its name, or the reverse.
         names = [{it["id"], it.get("arn"), it.get("name"), it.get("fqdn")} for it in made.values()]
-        is_alias = isinstance(value, str) and any({value, plain(twin.get(name))} <= both for both in names)
+        pair = value, plain(twin.get(name))
+        is_alias = all(isinstance(it, str) for it in pair) and any(set(pair) <= both for both in names)
         return bool(twin) and (plain(twin[name]) == plain(value) or is_alias)
 
     return [f"{address}.{name}" for address in chosen for name in chosen[address] if not is_kept(address, name)]

@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures::StreamExt;
+use futures::future::join_all;
 use indexmap::IndexSet;
 use terrane_provider::{ListRequest, Listed, ProviderSchema, Reports};
 use terrane_syntax::{Diagnostic, Diagnostics};
 use terrane_value::Value;
 
 use super::managed::Objects;
-use super::schedule::{self, Needs};
+use super::schedule::{self, Family, Needs};
 use super::{Options, parents, plural};
-use crate::coverage::{Coverage, Gap};
+use crate::coverage::Gap;
 use crate::{Connection, Found, Site};
 
 pub(super) struct Lister<'a> {
@@ -20,18 +21,26 @@ pub(super) struct Lister<'a> {
     pub site: &'a Site<'a>,
 }
 
+/// What came of listing some types.
+#[derive(Default)]
+pub(super) struct Harvest {
+    pub found: Vec<Found>,
+    pub gaps: Vec<(String, Gap)>,
+    pub warnings: Diagnostics,
+}
+
 impl Lister<'_> {
-    pub async fn list_all(
-        &self,
-        wanted: &BTreeSet<&str>,
-        mut parents: Objects,
-        coverage: &mut Coverage,
-        warnings: &mut Diagnostics,
-    ) -> Vec<Found> {
+    /// `managed` are parents too, whether or not a listing gives them.
+    pub async fn list_all(&self, wanted: &BTreeSet<&str>, managed: &Objects) -> Vec<Harvest> {
+        let families = schedule::families(self.connection.reader.schema(), wanted, self.site.rules);
+        join_all(families.into_iter().map(|family| self.list_family(family, wanted, managed))).await
+    }
+
+    async fn list_family(&self, family: Family<'_>, wanted: &BTreeSet<&str>, managed: &Objects) -> Harvest {
         let schema = self.connection.reader.schema();
-        let (mut found, mut gaps) = (Vec::new(), BTreeMap::new());
-        let mut failures = BTreeMap::<_, Vec<_>>::new();
-        for stage in schedule::stages(schema, wanted, self.site.rules) {
+        let (mut found, mut gaps, mut warnings) = (Vec::new(), BTreeMap::new(), Diagnostics::new());
+        let (mut parents, mut failures) = (Objects::default(), BTreeMap::<_, Vec<_>>::new());
+        for stage in family {
             let mut calls = Vec::new();
             for (type_name, needs) in stage {
                 let Some(list) = schedule::list_block(schema, type_name) else { continue };
@@ -46,9 +55,10 @@ impl Lister<'_> {
                         } else if let Some(gap) = gaps.get(parent).cloned() {
                             gaps.insert(type_name, gap);
                         }
-                        parents
+                        managed
                             .get(parent)
                             .into_iter()
+                            .chain(parents.get(parent))
                             .flatten()
                             .filter_map(|object| parents::list_config(list, parent, object))
                             .collect()
@@ -81,13 +91,17 @@ impl Lister<'_> {
                 }
             }
         }
-        gaps.into_iter().filter(|(name, _)| wanted.contains(name)).for_each(|(name, gap)| coverage.add_gap(name, gap));
+        let gaps = gaps
+            .into_iter()
+            .filter(|(name, _)| wanted.contains(name))
+            .map(|(name, gap)| (name.to_owned(), gap))
+            .collect();
         warnings.extend(failures.into_iter().map(|(type_name, failures)| {
             let times =
                 if failures.len() > 1 { format!(" for {} of its parents", failures.len()) } else { String::new() };
             Diagnostic::warning(format!("could not list {type_name}{times}")).detail(failures[0].clone())
         }));
-        found
+        Harvest { found, gaps, warnings }
     }
 
     /// The objects that came before a failure are kept. Those of a data source come with the ids to import them by.

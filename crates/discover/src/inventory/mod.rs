@@ -13,6 +13,7 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
+use futures::future::try_join_all;
 use terrane_address::LocalProviderConfig;
 use terrane_syntax::{Diagnostic, Diagnostics};
 use terrane_value::json;
@@ -20,7 +21,7 @@ use terrane_value::json;
 use crate::coverage::{Coverage, Gap, Status};
 use crate::{Found, Site};
 pub use filters::{Condition, Ignore};
-use lister::Lister;
+use lister::{Harvest, Lister};
 use owners::Owners;
 pub use schedule::Types;
 
@@ -68,7 +69,7 @@ pub async fn take(site: &Site<'_>, options: &Options<'_>) -> Result<Inventory, D
             .warnings
             .push(warning.help("declare one that can, such as a recent hashicorp/aws, and run `terrane init`"));
     }
-    let (mut owners, mut listed) = (Owners::read(site).await?, Vec::new());
+    let (mut owners, mut listed, mut listings) = (Owners::read(site).await?, Vec::new(), Vec::new());
     let coverage = &mut inventory.coverage;
     coverage.types_in_use.extend(owners.estate.types(None).cloned());
     coverage.types_in_use.extend(owners.managed.objects.values().flat_map(|objects| objects.keys().cloned()));
@@ -85,11 +86,18 @@ pub async fn take(site: &Site<'_>, options: &Options<'_>) -> Result<Inventory, D
         if wanted.is_empty() {
             continue;
         }
-        let connection = site.connect(local).await?;
-        let parents = owners.managed.objects.remove(&connection.address).unwrap_or_default();
-        let lister = Lister { connection: &connection, options, site };
-        listed.extend(lister.list_all(&wanted, parents, coverage, &mut inventory.warnings).await);
-        coverage.listed.extend(wanted.into_iter().map(str::to_owned));
+        coverage.listed.extend(wanted.iter().copied().map(str::to_owned));
+        let managed = &owners.managed.objects;
+        listings.push(async move {
+            let (connection, none) = (&site.connect(local).await?, Default::default());
+            let managed = managed.get(&connection.address).unwrap_or(&none);
+            Ok::<_, Diagnostics>(Lister { connection, options, site }.list_all(&wanted, managed).await)
+        });
+    }
+    for Harvest { found, gaps, warnings } in try_join_all(listings).await?.into_iter().flatten() {
+        listed.extend(found);
+        gaps.into_iter().for_each(|(name, gap)| coverage.add_gap(&name, gap));
+        inventory.warnings.extend(warnings);
     }
     if let Some(condition) = &options.condition {
         inventory.warnings.extend(keep_matching(condition, &mut listed));

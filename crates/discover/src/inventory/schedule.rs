@@ -71,12 +71,15 @@ pub(super) enum Needs<'a> {
     Arguments(Vec<&'a str>),
 }
 
-/// The wanted types and the parents that they need, in stages: each type's parent is in an earlier one.
-pub(super) fn stages<'a>(
+/// A type that needs no parent and those below it, in stages: each type's parent is in an earlier one.
+pub(super) type Family<'a> = Vec<Vec<(&'a str, Needs<'a>)>>;
+
+/// The wanted types and the parents that they need. No family waits for another.
+pub(super) fn families<'a>(
     schema: &'a ProviderSchema,
     wanted: &BTreeSet<&'a str>,
     rules: &'a Rules,
-) -> Vec<Vec<(&'a str, Needs<'a>)>> {
+) -> Vec<Family<'a>> {
     let mut all = BTreeMap::new();
     let mut pending: Vec<_> = wanted.iter().copied().collect();
     while let Some(type_name) = pending.pop() {
@@ -104,9 +107,11 @@ pub(super) fn stages<'a>(
         _ => None,
     };
     // Bounded, since a user's rules may make a cycle.
-    let depths: Vec<_> =
-        all.keys().map(|&name| std::iter::successors(Some(name), parent).take(all.len() + 1).count()).collect();
-    let mut stages = BTreeMap::<_, Vec<_>>::new();
-    depths.into_iter().zip(all).for_each(|(depth, step)| stages.entry(depth).or_default().push(step));
-    stages.into_values().collect()
+    let lineage = |name| std::iter::successors(Some(name), parent).take(all.len() + 1).enumerate().last();
+    let places: Vec<_> = all.keys().filter_map(|&name| lineage(name)).collect();
+    let mut families = BTreeMap::<_, BTreeMap<_, Vec<_>>>::new();
+    for ((depth, eldest), step) in places.into_iter().zip(all) {
+        families.entry(eldest).or_default().entry(depth).or_default().push(step);
+    }
+    families.into_values().map(|stages| stages.into_values().collect()).collect()
 }

@@ -97,14 +97,9 @@ impl Printer<'_> {
             }
             match change.importing.as_ref().filter(|_| is_line) {
                 Some(importing) => {
-                    _ = self
-                        .page
-                        .subject(&change.address)
-                        .put("will be imported")
-                        .foreign(&source(importing))
-                        .end_line()
+                    self.page.subject(&change.address).put("will be imported").foreign(&source(importing)).end_line();
                 }
-                None => _ = self.page.planned_change(change, schemas),
+                None => self.page.planned_change(change, schemas),
             }
             self.flush()?;
         }

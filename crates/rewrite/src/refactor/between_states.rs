@@ -63,7 +63,9 @@ pub async fn from_other(trials: &Trials, other: Other<'_>) -> Result<Taken, Diag
 }
 
 /// The objects that have arrived already, those that cannot be taken, and those that are to be paired.
-fn sort_out(trials: &Trials, other: &Other) -> Result<(Vec<Pair>, Vec<Unpaired>, Vec<Orphan>), Diagnostic> {
+type SortedOut = (Vec<Pair>, Vec<Unpaired>, Vec<Orphan>);
+
+fn sort_out(trials: &Trials, other: &Other) -> Result<SortedOut, Diagnostic> {
     let (rules, here) = (&*trials.inputs.naming_rules, holders(&trials.inputs.naming_rules, &trials.state));
     let begun: BTreeMap<_, _> =
         other.unfinished.into_iter().flat_map(|it| &it.moves).map(|(from, to)| (from, to)).collect();
