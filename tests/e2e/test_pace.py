@@ -97,3 +97,9 @@ def test_a_provider_that_has_answered_thousands_of_calls_is_started_anew_and_los
     assert ws.run("apply", "saved.plan").stderr.count("starting ") == 2
     assert len({attributes["id"] for attributes in ws.managed().values()}) == 800
     assert ws.run("plan", "-detailed-exitcode").stderr.count("starting ") == 2
+
+
+def test_a_provider_with_settings_is_never_started_anew_since_it_would_sign_in_again(ws):
+    ws.env |= {"TF_LOG": "debug"}
+    ws.write(resource("tls_private_key.all", "count = 1100", 'algorithm = "ED25519"')).init()
+    assert ws.run("plan").stderr.count("starting ") == 1

@@ -113,7 +113,7 @@ impl Run {
 
     /// Where the reads of a type wait.
     pub fn lane(&self, provider: &AbsProviderConfig, type_name: &str) -> Lane {
-        self.pace.lane(self.naming_rules.facts(type_name).api.as_ref().map(|api| format!("{provider} {api}")))
+        self.pace.lane(self.naming_rules.facts(type_name).api.as_deref(), provider)
     }
 
     /// Does a job for each of `types`, by its position. The jobs take their own permits.

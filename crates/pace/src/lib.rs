@@ -30,7 +30,8 @@ pub struct Pace {
     ceiling: Option<usize>,
     shared: Arc<Gate>,
     all_reads: Arc<Gate>,
-    apis: Mutex<FxHashMap<String, Arc<Gate>>>,
+    /// By API, and then by provider configuration.
+    apis: Mutex<FxHashMap<String, FxHashMap<String, Arc<Gate>>>>,
 }
 
 /// Where the reads of one type wait.
@@ -67,10 +68,15 @@ impl Pace {
     }
 
     /// `api` is equal for all reads that one server limits together. Without one, reads share the fixed limit.
-    pub fn lane(&self, api: Option<String>) -> Lane {
+    pub fn lane(&self, api: Option<&str>, configuration: impl ToString) -> Lane {
         let Some(api) = api else { return Lane { api: None, all: self.shared.clone() } };
-        let new = || Gate::adaptive(Limit::new(self.parallelism(), self.ceiling.unwrap_or(MOST_READS_OF_ONE_API)));
-        Lane { api: Some(self.apis.lock().entry(api).or_insert_with(new).clone()), all: self.all_reads.clone() }
+        let mut apis = self.apis.lock();
+        let gates = apis.entry(api.to_owned()).or_default();
+        // Several configurations may be one account, which must not be met by ten reads from each.
+        let sharers = gates.len() + 1;
+        let limit = || Limit::new(self.parallelism(), self.ceiling.unwrap_or(MOST_READS_OF_ONE_API)).one_of(sharers);
+        let gate = gates.entry(configuration.to_string()).or_insert_with(|| Gate::adaptive(limit()));
+        Lane { api: Some(gate.clone()), all: self.all_reads.clone() }
     }
 
     /// How many jobs of one type to have under way, so that their limit sees what is waiting.

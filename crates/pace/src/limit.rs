@@ -92,6 +92,11 @@ impl Limit {
         }
     }
 
+    /// Begins with a share of its first window.
+    pub fn one_of(self, sharers: usize) -> Self {
+        Self { window: (self.first / sharers as f64).max(FEWEST_PLACES + 1.0).min(self.first), ..self }
+    }
+
     pub fn places(&self) -> usize {
         self.window as usize
     }

@@ -90,19 +90,26 @@ fn admitted<Asking: Future<Output = Permit>>(count: usize, ask: impl Fn() -> Ask
 #[test]
 fn each_api_has_its_own_places_and_all_else_shares_ten() {
     let pace = Pace::new(None);
-    let lanes = ["logs", "logs", "sns"].map(|api| pace.lane(Some(api.into())));
+    let lanes = ["logs", "logs", "sns"].map(|api| pace.lane(Some(api), "aws"));
     let held = lanes.each_ref().map(|lane| admitted(30, || lane.read("kind", 0)));
     assert_eq!(held.each_ref().map(Vec::len), [10, 0, 10]);
-    let (database, program) = (pace.lane(None), pace.lane(None));
+    let (database, program) = (pace.lane(None, ""), pace.lane(None, ""));
     let shared =
         [admitted(6, || database.read("a", 0)), admitted(3, || pace.permit(0)), admitted(6, || program.read("b", 0))];
     assert_eq!(shared.each_ref().map(Vec::len), [6, 3, 1]);
 }
 
 #[test]
+fn further_configurations_of_one_api_begin_with_fewer_places() {
+    let pace = Pace::new(None);
+    let lanes = ["aws", "aws.b", "aws.c", "aws.d"].map(|configuration| pace.lane(Some("logs"), configuration));
+    assert_eq!(lanes.each_ref().map(|lane| admitted(30, || lane.read("kind", 0)).len()), [10, 5, 3, 3]);
+}
+
+#[test]
 fn a_given_parallelism_is_a_ceiling_for_everything() {
     let pace = Pace::new(Some(3));
-    let (logs, sns) = (pace.lane(Some("logs".into())), pace.lane(Some("sns".into())));
+    let (logs, sns) = (pace.lane(Some("logs"), "aws"), pace.lane(Some("sns"), "aws"));
     let held = [admitted(2, || logs.read("a", 0)), admitted(9, || sns.read("b", 0)), admitted(9, || pace.permit(0))];
     assert_eq!(held.each_ref().map(Vec::len), [2, 1, 0]);
 }

@@ -4,6 +4,9 @@
 //! their heaps grow to five times what they keep. The protocol lets any process answer any call, as the apply of a saved
 //! plan shows. But a provider may keep its writes apart with locks of its own, and an ephemeral resource belongs to the
 //! process that opened it.
+//!
+//! A provider that has settings is never replaced. A new process would sign in again, and the user's credentials may
+//! by then be those of another account.
 
 use std::sync::{Arc, Weak};
 
@@ -16,9 +19,7 @@ use crate::connection::Connection;
 use crate::protocol::{self, Method};
 use crate::{Package, reports, wire};
 
-const CALLS_WITHOUT_SETTINGS: usize = 2_000;
-/// A provider with settings is large, and signs in when it is configured.
-const CALLS_WITH_SETTINGS: usize = 10_000;
+const CALLS_OF_A_PROCESS: usize = 2_000;
 
 pub(crate) struct Renewing {
     /// As in `hashicorp/aws`.
@@ -129,18 +130,21 @@ impl Renewing {
     /// What to tell the next process, if it is time for one.
     fn count_call(&self) -> Option<Setup> {
         let has_settings = self.schema.provider.block.names().next().is_some();
-        let lifetime = if has_settings { CALLS_WITH_SETTINGS } else { CALLS_WITHOUT_SETTINGS };
         let mut processes = self.processes.lock();
         processes.calls += 1;
         // A death is to be reported, not mended in silence.
-        if processes.calls < lifetime || processes.next.is_some() || processes.current.is_dead() {
+        if has_settings
+            || processes.calls < CALLS_OF_A_PROCESS
+            || processes.next.is_some()
+            || processes.current.is_dead()
+        {
             return None;
         }
         processes.calls = 0;
         Some(processes.setup.clone())
     }
 
-    /// If that fails, as with a token that serves once, the current process goes on.
+    /// If that fails, the current process goes on.
     async fn prepare_next(&self, setup: Setup) {
         let prepare = async {
             let next = start(&self.package, &self.schema).await?;

@@ -159,7 +159,7 @@ impl Value {
         let (keys, items) = (composite.keys.clone(), composite.items.clone());
         Some(Self(Repr::Composite(
             self.marks(),
-            Arc::new(Composite { ty, keys, items, positions: Default::default(), ..*composite }),
+            Arc::new(Composite { ty, keys, items, memo: Default::default(), ..*composite }),
         )))
     }
 
@@ -171,15 +171,8 @@ impl Value {
             weight = weight.saturating_add(item.weight());
         }
         let weight = u32::try_from(weight).unwrap_or(u32::MAX);
-        let composite = Composite {
-            wholly_known,
-            inner_marks,
-            weight,
-            ty,
-            keys,
-            items: items.into(),
-            positions: Default::default(),
-        };
+        let composite =
+            Composite { wholly_known, inner_marks, weight, ty, keys, items: items.into(), memo: Default::default() };
         Self(Repr::Composite(Marks::NONE, Arc::new(composite)))
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use crate::positions::Positions;
+use crate::memo::Memo;
 use crate::{Marks, Number, Refinements, Type};
 
 /// An attribute name or a map key.
@@ -41,7 +41,7 @@ pub(crate) struct Composite {
     /// The sorted keys of a map or an object.
     pub(crate) keys: Option<Arc<[Name]>>,
     pub(crate) items: Arc<[Value]>,
-    pub(crate) positions: Positions,
+    pub(crate) memo: Memo,
 }
 
 impl Hash for Composite {

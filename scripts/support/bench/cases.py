@@ -20,6 +20,7 @@ STEPS = {
     "check again": ["estate", "check"],
     "refactor": ["refactor"],
     "codify": ["codify"],
+    "test": ["test"],
 }
 CYCLE = ("plan", "apply", "replan")
 LOG_GROUPS = 200
@@ -113,6 +114,25 @@ DRIFTED = AWS + "".join(
     f'resource "aws_cloudwatch_log_group" "g{index}" {{\n  name_prefix = "g"\n  retention_in_days = {3653 if index < 50 else 7}\n}}\n'
     for index in range(500)
 )
+MOCKED = """
+variable "name" {}
+resource "aws_cloudwatch_log_group" "app" { name = var.name }
+resource "aws_s3_bucket" "app" { bucket = var.name }
+resource "aws_sqs_queue" "app" { name = aws_s3_bucket.app.bucket }
+"""
+MOCKED_RUN = """
+run "rNUMBER" {
+  command = COMMAND
+  variables { name = "app-NUMBER" }
+  assert {
+    condition     = aws_sqs_queue.app.name == "app-NUMBER"
+    error_message = "The queue has another name."
+  }
+}
+"""
+MOCKED_SUITE = 'mock_provider "aws" {}' + "".join(
+    MOCKED_RUN.replace("NUMBER", str(index)).replace("COMMAND", "apply" if index % 2 else "plan") for index in range(10)
+)
 
 
 def counted(name: str, trigger: str) -> str:
@@ -198,6 +218,8 @@ class Case:
     edits: tuple[tuple[str, str, str], ...] = ()
     # For each step, the least ratio of the cheaper peer's CPU time to ours. Peers run only where there are some.
     ratios: tuple[float, ...] = ()
+    # The same for wall time, on every step.
+    wall_ratio: float = 1
     # The seconds that the provider's calls take at the default -parallelism.
     shortest: float | None = None
     # The case that does the same work on a local state.
@@ -262,6 +284,15 @@ CASES = {
     "flat": Case("3,000 instances", FLAT, 3000, ratios=(3, 3, 3)),
     "pairs": Case("1,000 pairs", PAIRS, 1000, ratios=(12, 20, 5)),
     "modules": Case("500 module instances", KEYS + MODULES, 500, ratios=(6, 4, 3)),
+    "mocked": Case(
+        "10 runs on a mock of AWS",
+        MOCKED,
+        steps=("test",),
+        warm_up=("validate",),
+        ratios=(10,),
+        wall_ratio=10,
+        files={"main.tftest.hcl": MOCKED_SUITE},
+    ),
     "looking": Case(
         "One AWS log group",
         ONE_GROUP + 'output "arn" { value = aws_cloudwatch_log_group.app.arn }',

@@ -94,7 +94,7 @@ class Report:
         return [label(row), *times, judged, f"{goal}×", f"{quiet:.1f}×" if quiet else "", own]
 
     def wall_row(self, row: Row) -> list[str]:
-        met = self.ours(row, "wall") <= self.least(row, PEERS, "wall")
+        met = self.ours(row, "wall") * CASES[row[0]].wall_ratio <= self.least(row, PEERS, "wall")
         ours = self.judged(self.cell(row, "terrane", "wall"), met, f"wall time of {label(row)}")
         return [label(row), ours, *(self.cell(row, peer, "wall") for peer in PEERS)]
 

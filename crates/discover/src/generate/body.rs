@@ -80,10 +80,14 @@ fn term(value: &Value, argument: Option<&str>, refer: &mut Refer) -> Term {
         return Term::Call("jsonencode", Box::new(term(&document, None, refer)));
     }
     match value.view() {
+        // Its spacing stays, so that it plans no change. Without its references, a create would come too early.
+        View::String(text) if argument.is_some() && document::decode(value).is_some() => {
+            let pieces: Vec<_> = text.split('"').map(|piece| in_template(piece, refer(None, piece))).collect();
+            Term::Text(format!("\"{}\"", pieces.join("\\\"")))
+        }
         View::String(text) => Term::Text(match refer(argument, text) {
             Some((reference, length)) if length == text.len() => reference,
-            Some((reference, length)) => format!("\"${{{reference}}}{}", &quote(&text[length..])[1..]),
-            None => quote(text),
+            start => format!("\"{}\"", in_template(text, start)),
         }),
         View::List(items) | View::Set(items) | View::Tuple(items) => {
             Term::List(items.iter().map(|item| term(item, argument, refer)).collect())
@@ -93,4 +97,11 @@ fn term(value: &Value, argument: Option<&str>, refer: &mut Refer) -> Term {
         }
         _ => Term::Text(to_hcl(value)),
     }
+}
+
+/// A text as it stands between quotes, with the reference that stands for its start.
+fn in_template(text: &str, start: Option<(String, usize)>) -> String {
+    let (start, length) = start.map(|(reference, length)| (format!("${{{reference}}}"), length)).unwrap_or_default();
+    let rest = quote(&text[length..]);
+    start + &rest[1..rest.len() - 1]
 }

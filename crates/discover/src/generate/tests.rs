@@ -72,6 +72,16 @@ async fn code_is_linked_escaped_and_free_of_secrets() {
 }
 
 #[tokio::test]
+async fn a_document_with_its_own_spacing_is_linked_too() {
+    let cloud = Cloud::new();
+    let network = cloud.add(NETWORK, [name_tag("shop")]);
+    let policy = format!(r#"{{ "on": "{}/*", "as": "${{user}}" }}"#, arn(&cloud, NETWORK, &network));
+    cloud.add(BUCKET, [("name", "logs".into()), ("kind", policy.into())]);
+    let code = code(&cloud, &[(BUCKET, "logs", None), (NETWORK, &*network, None)], &[]).await.unwrap();
+    assert!(code.contains(r#"= "{ \"on\": \"${mem_network.shop.arn}/*\", \"as\": \"$${user}\" }""#), "{code}");
+}
+
+#[tokio::test]
 async fn an_argument_that_holds_a_sensitive_id_is_a_secret() {
     let cloud = Cloud::new();
     cloud.add(BUCKET, [("name", "a-hush".into())]);

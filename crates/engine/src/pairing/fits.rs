@@ -278,7 +278,14 @@ fn share_a_key(client: &Client, object: &Value, config: &Value) -> bool {
         };
         client.walk.run.naming_rules.name_key(&subject)
     };
-    key(config).is_some_and(|wanted| key(object) == Some(wanted))
+    // The provider has planned no replacement, so a place that the block leaves open is the object's.
+    let facts = client.walk.run.naming_rules.facts(client.type_name());
+    let open = facts.location.iter().filter(|name| config.attr(name).is_some_and(Value::is_null));
+    let placed = open.fold(config.clone(), |config, name| match object.attr(name) {
+        Some(place) => config.with_attr(name, place.clone()),
+        None => config,
+    });
+    key(&placed).is_some_and(|wanted| key(object) == Some(wanted))
 }
 
 /// A provider may read an object in the region that the object names, whichever its own is.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use terrane_value::{Name, Type, Value, convert};
+use terrane_value::{Type, Value, convert};
 
 use super::CallError;
 use super::definition::{ANY, Arguments, Function, Outcome, Parameter, STRING, function, generic, list_of};
@@ -34,10 +34,8 @@ pub(super) fn functions() -> Vec<Function> {
 const MAPPING: &str = "a map or an object";
 
 fn keys(arguments: &Arguments) -> Outcome {
-    let strings = |names: &[Name]| names.iter().cloned().map(Value::string).collect::<Vec<_>>();
-    Ok(match (arguments[0].ty(), arguments[0].entries()) {
-        (Type::Object(object), _) => Value::tuple(strings(object.names())),
-        (Type::Map(_), Some(entries)) => Value::list(Type::String, strings(entries.keys())),
+    Ok(match (arguments[0].ty(), arguments[0].key_list()) {
+        (_, Some(keys)) => keys,
         (Type::Map(_), None) => Value::unknown(Type::list(Type::String)),
         _ => return Err(arguments.wrong_type(0, MAPPING)),
     }

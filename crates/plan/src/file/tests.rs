@@ -171,6 +171,16 @@ fn a_plan_of_format_2_still_opens() {
     assert_is_sample(&(plan, origin));
 }
 
+/// Nor this one.
+#[test]
+fn a_plan_of_format_3_still_opens() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/file/format-3.plan");
+    let (mut plan, mut origin) = load(&path, &Unencrypted).unwrap();
+    assert_eq!(origin.estate.take().as_deref(), Some("ours.estate.hcl"));
+    assert_eq!(std::mem::take(&mut plan.sole_owners), [plan.changes[0].address.clone()]);
+    assert_is_sample(&(plan, origin));
+}
+
 #[test]
 fn a_plan_holds_its_naming_rules_and_knows_when_there_were_none() {
     for rules in [BTreeMap::new(), [("our.naming.hcl".to_owned(), "rule {}".to_owned())].into()] {
