@@ -278,14 +278,11 @@ fn share_a_key(client: &Client, object: &Value, config: &Value) -> bool {
         };
         client.walk.run.naming_rules.name_key(&subject)
     };
-    // The provider has planned no replacement, so a place that the block leaves open is the object's.
-    let facts = client.walk.run.naming_rules.facts(client.type_name());
-    let open = facts.location.iter().filter(|name| config.attr(name).is_some_and(Value::is_null));
-    let placed = open.fold(config.clone(), |config, name| match object.attr(name) {
-        Some(place) => config.with_attr(name, place.clone()),
-        None => config,
-    });
-    key(&placed).is_some_and(|wanted| key(object) == Some(wanted))
+    // The object as the block would have written it. With its id or its region, it would have a key of another kind.
+    let as_written = Value::object(config.entries().into_iter().flatten().map(|(name, written)| {
+        (name.clone(), object.attr(name).filter(|_| !written.is_null()).unwrap_or(written).clone())
+    }));
+    key(config).is_some_and(|wanted| key(&as_written) == Some(wanted))
 }
 
 /// A provider may read an object in the region that the object names, whichever its own is.
