@@ -21,6 +21,8 @@ STEPS = {
     "refactor": ["refactor"],
     "codify": ["codify"],
     "test": ["test"],
+    "discover": ["discover"],
+    "discover, ten at a time": ["discover", "-parallelism=10"],
 }
 CYCLE = ("plan", "apply", "replan")
 LOG_GROUPS = 200
@@ -284,6 +286,14 @@ CASES = {
     "flat": Case("3,000 instances", FLAT, 3000, ratios=(3, 3, 3)),
     "pairs": Case("1,000 pairs", PAIRS, 1000, ratios=(12, 20, 5)),
     "modules": Case("500 module instances", KEYS + MODULES, 500, ratios=(6, 4, 3)),
+    "many_groups": Case(
+        "5,000 new AWS log groups",
+        services(5000, 0, 0),
+        steps=("plan",),
+        warm_up=("validate",),
+        ratios=(1,),
+        megabytes=None,
+    ),
     "mocked": Case(
         "10 runs on a mock of AWS",
         MOCKED,
@@ -331,6 +341,13 @@ CASES = {
         steps=("plan", "codify"),
         warm_up=("plan", "apply"),
         edits=(("main.tf", "= 3653", "= 7"), ("terraform.tfstate", ": 3653,", ": 7,")),
+        megabytes=None,
+    ),
+    "discover": Case(
+        "An account of 95 objects",
+        services(30, 35, 30),
+        steps=("discover", "discover, ten at a time"),
+        warm_up=("plan", "apply"),
         megabytes=None,
     ),
     "import_only": Case("50,000 imports", KEYS + IMPORTS, 50000, ("import-only",), megabytes=500),

@@ -36,6 +36,7 @@ class Report:
         self.samples: dict[tuple[Row, str], list[Sample]] = defaultdict(list)
         for sample in samples:
             self.samples[(sample.case, sample.step), sample.program].append(sample)
+        self.has_quiet = any(sample.program in QUIET_PEERS for sample in samples)
         self.shortfalls: list[str] = []
 
     def rows(self) -> Iterator[tuple[Row, Case]]:
@@ -91,7 +92,7 @@ class Report:
         times = [self.cell(row, program, "cpu") for program in ("terrane", *PEERS)]
         judged = self.judged(f"{ratio:.1f}×", ratio >= goal, f"CPU time of {label(row)}")
         own = f"{self.ours(row, 'own_cpu') / self.ours(row, 'cpu'):.0%}"
-        return [label(row), *times, judged, f"{goal}×", f"{quiet:.1f}×" if quiet else "", own]
+        return [label(row), *times, judged, f"{goal}×", *([f"{quiet:.1f}×" if quiet else ""] * self.has_quiet), own]
 
     def wall_row(self, row: Row) -> list[str]:
         met = self.ours(row, "wall") * CASES[row[0]].wall_ratio <= self.least(row, PEERS, "wall")
@@ -146,7 +147,7 @@ class Report:
         alone = [row for row, _ in self.rows() if row not in compared and not row[0].startswith(("growth", "distant"))]
         distant = [self.distant_row(row, case.distance) for row, case in self.rows() if case.distance]
         text = table("Wall seconds of a plan on a distant cloud (calls refused)", [*programs, "Ratio", "Goal"], distant)
-        cpu_header = [*programs, "Ratio", "Goal", "Ratio, peers' logs off", "terrane's own share"]
+        cpu_header = [*programs, "Ratio", "Goal", *(["Ratio, peers' logs off"] * self.has_quiet), "terrane's own share"]
         text += table("CPU seconds, providers included", cpu_header, map(self.cpu_row, compared))
         text += table("Wall seconds", programs, map(self.wall_row, compared))
         text += table("Peak megabytes (with providers)", programs, map(self.memory_row, compared))

@@ -9,6 +9,9 @@ from collections import Counter
 from cloud import Cloud, action_of
 
 TOO_MANY = b'{"__type": "ThrottlingException", "message": "Rate exceeded"}'
+TOO_MANY_QUERIES = (
+    b"<ErrorResponse><Error><Code>Throttling</Code><Message>Rate exceeded</Message></Error></ErrorResponse>"
+)
 
 
 class FarCloud(Cloud):
@@ -56,8 +59,9 @@ class FarCloud(Cloud):
         with self._lock:
             self._open.subtract([service, "all"])
         if not admitted:
-            start_response("400 Bad Request", [("Content-Type", "application/x-amz-json-1.1")])
-            return [TOO_MANY]
+            is_json = "json" in environ["CONTENT_TYPE"]
+            start_response("400 Bad Request", [("Content-Type", environ["CONTENT_TYPE"] if is_json else "text/xml")])
+            return [TOO_MANY if is_json else TOO_MANY_QUERIES]
         key = action_of(environ, body), body
         if key not in self._answers:
             head = []

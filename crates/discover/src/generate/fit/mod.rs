@@ -105,6 +105,9 @@ pub(super) async fn fit(one: &Undescribed, guide: Guide) -> Fit {
     let source = source(schema, &object.value, &guide.writing, &mut scrubber);
     let mut survey = Survey::of(&schema.block, &source, secrets);
     survey.secrets.extend(scrubber.secrets);
+    for (key, field) in &mut survey.fields {
+        field.cannot_be_ignored = field.required && object.value.attr(key).is_some_and(Value::is_null);
+    }
     let mut fitter =
         Fitter { provider: &**provider, type_name, schema, object, source, guide, survey, budget: MAX_CANDIDATES };
 

@@ -66,7 +66,8 @@ impl Selection {
     pub fn ignore_changes(&self, survey: &Survey) -> Vec<Path> {
         let fields =
             self.ignored.iter().chain(&self.unread).chain(self.placeholders()).filter_map(|key| survey.fields.get(key));
-        let entries = survey.scrubbed.iter().filter(|(key, _)| self.writes(key)).map(|(_, path)| path);
+        let is_kept = |key: &String| self.writes(key) && !survey.fields[key].cannot_be_ignored;
+        let entries = survey.scrubbed.iter().filter(|(key, _)| is_kept(key)).map(|(_, path)| path);
         let mut paths: Vec<_> = fields.flat_map(|field| &field.places).chain(entries).cloned().collect();
         paths.sort_by_cached_key(Path::to_string);
         paths.dedup();

@@ -21,6 +21,8 @@ pub(super) struct Field {
     pub has_value: bool,
     pub has_zero: bool,
     pub has_null: bool,
+    /// It is required, and an import leaves it null: `ignore_changes` would hand the provider that null.
+    pub cannot_be_ignored: bool,
     /// Its values other than zeros, unless it holds blocks.
     pub values: HashSet<Value>,
     /// Where it is, as closely as `ignore_changes` can say.
