@@ -98,7 +98,9 @@ async fn text_keeps_its_interpolations_and_stays_text() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn another_objects_id_becomes_a_reference() {
-    let root = Root::applied(&(bucket("  tier = \"old\"\n") + "resource \"mem_network\" \"n\" {}\n")).await;
+    // The order fixes the network's id.
+    let bucket = bucket("  tier = \"old\"\n  depends_on = [mem_network.n]\n");
+    let root = Root::applied(&(bucket + "resource \"mem_network\" \"n\" {}\n")).await;
     root.cloud.set(BUCKET, "a", "tier", root.cloud.get(NETWORK, "net-1").unwrap().attr("arn").unwrap().clone());
     assert!(run(&root).await.drafts.0["main.tf"].text.contains("  tier = mem_network.n.arn\n"));
 }
