@@ -41,6 +41,7 @@ UNRELATED = {
 }
 
 
+@pytest.mark.slow
 def test_a_module_with_a_condition_that_cannot_be_decided_yet(aws, cloud):
     database = cloud.client("ec2").create_security_group(GroupName="database", Description="Managed by Terraform")
     call = block('module "app"', 'source = "./app"', "shared_group = aws_security_group.shared.id")

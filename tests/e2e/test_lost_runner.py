@@ -107,6 +107,7 @@ def test_a_run_that_ends_leaves_only_the_state_even_in_a_versioned_bucket(pipeli
 
 
 @only_s3
+@pytest.mark.slow
 def test_records_are_found_past_the_first_page_and_go_with_their_workspace(pipeline):
     ws = pipeline.runner(DATA)
     ws.run("workspace", "new", "trial")

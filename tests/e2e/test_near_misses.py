@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from estates import is_same, lose_the_state
 from samples import resource
 
@@ -53,6 +55,7 @@ def recovered(aws, made):
     return {address for address, found in aws.managed().items() if is_same(made[address], found)}
 
 
+@pytest.mark.slow
 def test_a_network_with_other_tags_takes_two_import_blocks_which_are_printed(aws, cloud):
     aws.write(NETWORK.replace("shop", "console")).init().apply()
     made = aws.managed()
@@ -68,6 +71,7 @@ def test_a_network_with_other_tags_takes_two_import_blocks_which_are_printed(aws
     assert recovered(aws, made) == set(made) and cloud.writes == []
 
 
+@pytest.mark.slow
 def test_what_listings_hide_or_providers_call_an_error(aws, cloud):
     statement = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"Service": "ec2.amazonaws.com"}}
     trust = f"assume_role_policy = {json.dumps(json.dumps({'Version': '2012-10-17', 'Statement': [statement]}))}"

@@ -63,6 +63,7 @@ def test_a_signal_to_the_whole_group_lets_providers_answer(ws, number):
     assert process.returncode == 1 and "died" not in errors
 
 
+@pytest.mark.slow
 def test_a_resource_of_dynamic_types_plans_as_under_terraform_and_settles(ws, kubernetes):
     def manifest(value):
         metadata = 'metadata = { name = "dynamic", namespace = "default" }'

@@ -134,6 +134,7 @@ def test_nothing_moves_without_both_locks(split, cloud):
     assert new.managed() == {}
 
 
+@pytest.mark.slow
 def test_a_move_cut_short_loses_nothing_and_is_finished_by_the_same_command(split, cloud):
     old, new = split
     cloud.denied.add("PUT /states/all")

@@ -40,6 +40,8 @@ def test_the_release_archive_has_a_checksum_completions_and_a_program_that_runs_
     assert "1 imported, 2 added, 1 changed" in shown and "9 imported, 0 added, 0 changed" in shown
 
 
+# It compiles all of our crates again.
+@pytest.mark.slow
 def test_cargo_installs_the_last_commit_from_a_git_url(tmp_path):
     # The tests' own profile and target folder, so that the dependencies are not compiled again.
     target = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
