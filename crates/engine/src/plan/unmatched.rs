@@ -82,7 +82,10 @@ pub fn options(walk: &Arc<Walk>, plan: &Plan, builder: &PlanBuilder) -> Vec<Diag
             Some(block) => config.resource(&block).is_some(),
             None => blocks().any(|block| target.may_contain(&block)),
         };
-        if builder.prior.instances().keys().any(|address| target.contains(address)) {
+        let has_star = target.to_string().contains('*');
+        let needs_an_object = !is_declared || (targets.excludes() && plan.options.mode == Mode::Destroy);
+        // The state is searched last, since there may be thousands of targets.
+        if !(has_star || needs_an_object) || builder.prior.instances().keys().any(|address| target.contains(address)) {
             continue;
         }
         let is_to_come = || {
@@ -90,10 +93,10 @@ pub fn options(walk: &Arc<Walk>, plan: &Plan, builder: &PlanBuilder) -> Vec<Diag
                 || plan.deferred.iter().any(|deferred| target.may_contain(&deferred.block))
         };
         // An exclusion that misses spares nothing, and keys are quoted everywhere else.
-        if target.to_string().contains('*') && !is_to_come() {
+        if has_star && !is_to_come() {
             let error = Diagnostic::error(format!("{flag}={target} matches nothing"));
             diagnostics.push(error.help("in quotes a `*` is only a star: for a pattern, leave the quotes out"));
-        } else if !is_declared || (targets.excludes() && plan.options.mode == Mode::Destroy) {
+        } else if needs_an_object {
             let warning = Diagnostic::warning(format!("{flag}={target} matches nothing")).help("check the address");
             diagnostics.push(suggestions.add(warning, &target.to_string(), blocks().map(|block| block.to_string())));
         }
