@@ -1,5 +1,6 @@
 """How many calls run at once, and what providers' processes are given. Calls are counted, and never timed."""
 
+import contextlib
 import json
 import threading
 from pathlib import Path
@@ -11,6 +12,10 @@ from samples import block, resource
 GROUPS = resource("aws_cloudwatch_log_group.all", "count = 12", 'name = "g${count.index}"')
 TOPICS = resource("aws_sns_topic.all", "count = 12", 'name = "t${count.index}"')
 FAR = {"logs": 0.5, "sns": 0.5}
+
+
+def aws_provider(*settings, region="us-east-1"):
+    return block('provider "aws"', f'region = "{region}"', "skip_metadata_api_check = true", *settings)
 
 
 def test_each_service_has_its_own_limit_and_a_given_parallelism_is_a_ceiling_for_all(aws, cloud):
@@ -26,12 +31,34 @@ def test_each_service_has_its_own_limit_and_a_given_parallelism_is_a_ceiling_for
         assert cloud.widest["all"] == 2
 
 
-def test_a_read_that_the_provider_gives_up_on_for_throttling_is_tried_again(aws, cloud):
-    aws.env |= {"AWS_MAX_ATTEMPTS": "1"}
-    aws.write(GROUPS).init().apply()
+def test_a_read_that_the_provider_gives_up_on_for_throttling_is_tried_again(ws, cloud):
+    ws.write(aws_provider("max_retries = 1") + GROUPS).init().apply()
     cloud.recede({}, {"logs": 16})
-    assert aws.is_settled()
+    assert ws.is_settled()
     assert cloud.refused["logs"]
+
+
+def test_aliases_that_differ_only_in_their_tags_share_one_limit_and_other_regions_have_their_own(ws, cloud):
+    def groups(alias, *settings, region="us-east-1"):
+        lines = "count = 12", f"provider = aws.{alias}", f'name = "{alias}${{count.index}}"'
+        provider = aws_provider(f'alias = "{alias}"', *settings, region=region)
+        return provider + resource(f"aws_cloudwatch_log_group.{alias}", *lines)
+
+    tagged = groups("b", block("default_tags", 'tags = { Team = "b" }'))
+    ws.write(groups("a") + tagged + groups("c", region="eu-west-1")).init().apply()
+    for other, is_shared in ("b", True), ("c", False):
+        cloud.recede({"logs": 0.7}, {})
+        ws.run("plan", "-target=aws_cloudwatch_log_group.a", f"-target=aws_cloudwatch_log_group.{other}")
+        assert (cloud.widest["logs"] <= 10) == is_shared
+
+
+@pytest.mark.parametrize(("settings", "attempts"), [([], 6), (["max_retries = 2"], 2)])
+def test_discover_soon_gives_up_on_a_failing_server_and_says_what_it_answered(ws, cloud, settings, attempts):
+    cloud.before["DescribeLogGroups"].append(lambda _: 1 / 0)
+    warnings = ws.write(aws_provider(*settings)).init().run("discover", "-type=aws_cloudwatch_log_group").stderr
+    assert "could not list aws_cloudwatch_log_group" in warnings
+    assert "StatusCode: 500" in warnings
+    assert cloud.calls.count("DescribeLogGroups") == attempts
 
 
 def test_no_more_than_ten_programs_run_at_once(ws):
@@ -103,3 +130,32 @@ def test_a_provider_with_settings_is_never_started_anew_since_it_would_sign_in_a
     ws.env |= {"TF_LOG": "debug"}
     ws.write(resource("tls_private_key.all", "count = 1100", 'algorithm = "ED25519"')).init()
     assert ws.run("plan").stderr.count("starting ") == 1
+
+
+def test_only_the_first_process_of_a_provider_with_settings_in_a_small_run_trades_memory_for_time(ws, cloud):
+    def heap_growths(text):
+        """GOGC of each provider process, when the last of them asks who it is."""
+        seen = []
+        cloud.before["GetCallerIdentity"] = [lambda _: seen.append(sorted(map(heap_growth, providers_in(ws.folder))))]
+        ws.write(text).init().run("plan")
+        return max(seen, key=len)
+
+    one, other = resource("aws_sns_topic.one"), resource("aws_sns_topic.other", "provider = aws.other")
+    assert heap_growths(aws_provider() + one) == ["400"]
+    assert heap_growths(aws_provider() + one + aws_provider('alias = "other"') + other) == ["", "400"]
+    (ws.folder / "unit").mkdir()
+    ws.write('variable "after" {}\n' + resource("terraform_data.all", "count = 50"), "unit/main.tf")
+    many = block('module "many"', 'source = "./unit"', "count = 50", "after = aws_sns_topic.one.id")
+    assert "" in heap_growths(aws_provider() + one + many)
+
+
+def providers_in(folder):
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if (process / "cwd").readlink() == folder and (process / "comm").read_text().startswith("terraform-prov"):
+                yield process
+
+
+def heap_growth(process):
+    variables = dict(entry.partition("=")[::2] for entry in (process / "environ").read_text().split("\0"))
+    return variables.get("GOGC", "")

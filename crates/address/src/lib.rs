@@ -4,6 +4,7 @@
 //! wholly expanded (`AbsResourceInstance`) are different types. All are cheap to clone, sort as Terraform sorts them,
 //! and are written and read as text. This crate must not know what a configuration declares or what a state holds.
 
+mod dependencies;
 mod key;
 mod module;
 mod pattern;
@@ -16,6 +17,7 @@ mod targets;
 mod tests;
 mod text;
 
+pub use dependencies::Dependencies;
 pub use key::InstanceKey;
 pub use module::{ModuleInstance, ModulePath, ModuleStep, qualified};
 pub use pattern::{Pattern, Selector};

@@ -73,3 +73,16 @@ fn a_reference_splits_into_its_subject_and_the_rest() {
         assert!(reference(text).is_err(), "{text}");
     }
 }
+
+#[test]
+fn dependencies_are_equal_by_their_members_whatever_list_they_are_chosen_from() {
+    let of = |names: &str| -> Dependencies { names.chars().map(|name| format!("t.{name}").parse().unwrap()).collect() };
+    let all = of("dcbab");
+    let choose = |positions: &[u32]| all.choose(std::sync::Arc::new(positions.iter().collect()));
+    let odd = choose(&[1, 3]).unwrap();
+    assert_eq!(format!("{odd:?}"), format!("{:?}", of("db")));
+    assert_eq!(std::collections::HashSet::from([odd.clone(), of("bd"), choose(&[3, 1]).unwrap()]).len(), 1);
+    assert!(odd != all && odd != of("b") && choose(&[]) == Some(Dependencies::default()) && choose(&[4]).is_none());
+    assert_eq!(all.iter().map(|block| odd.contains(block)).collect::<Vec<_>>(), [false, true, false, true]);
+    assert_eq!((odd.union(&of("de")), odd.union(&of("b"))), (of("bde"), odd));
+}

@@ -10,7 +10,7 @@ use terrane_engine::{Engine, Inspector};
 use terrane_naming::{Listings, Rules, describe};
 use terrane_ownership::estate::LazyEstate;
 use terrane_ownership::recall;
-use terrane_pace::Permit;
+use terrane_pace::{Lane, Permit};
 use terrane_provider::{ImportTarget, Listed, Lookup, Object, ProviderReader, Schema, lookup};
 use terrane_state::State;
 use terrane_syntax::{Diagnostic, Diagnostics, Expr};
@@ -57,18 +57,27 @@ impl Site<'_> {
 
     /// A permit for one read, which is timed against others of the same `purpose` and type.
     pub(crate) async fn permit(&self, connection: &Connection, purpose: &str, type_name: &str) -> Permit {
-        self.inspector.run().lane(&connection.address, type_name).read(&format!("{purpose} {type_name}"), 0).await
+        self.lane(connection, type_name).read((purpose, type_name), 0).await
     }
 
-    /// Asks the same of each object, by its position, and each with a permit.
+    fn lane(&self, connection: &Connection, type_name: &str) -> Lane {
+        self.inspector.run().lane(&connection.address.provider, &connection.settings.unmarked(), type_name)
+    }
+
+    /// Asks the same of each object, by its position, and each with a permit. A question that is often answered without
+    /// a call has no `purpose`, since its time says nothing of the API.
     pub(crate) async fn ask_each<Asking: Future>(
         &self,
         found: &[&Found],
-        purpose: &str,
+        purpose: Option<&str>,
         ask: impl Fn(usize) -> Asking,
     ) -> Vec<Asking::Output> {
         let job = async |position: usize| {
-            let _permit = self.permit(&found[position].connection, purpose, &found[position].type_name).await;
+            let Found { connection, type_name, .. } = found[position];
+            let _permit = match purpose {
+                Some(purpose) => self.permit(connection, purpose, type_name).await,
+                None => self.lane(connection, type_name).untimed(0).await,
+            };
             ask(position).await
         };
         self.inspector.run().side_by_side(found.iter().map(|found| found.type_name.as_str().into()), job).await
@@ -81,7 +90,7 @@ impl Site<'_> {
         progress: &(dyn Fn() + Sync),
     ) -> Result<(Vec<Generated>, Diagnostics), Diagnostics> {
         let look_up = |position: usize| found[position].look_up(self.rules);
-        let answers = self.ask_each(&found.iter().collect::<Vec<_>>(), "import", look_up).await;
+        let answers = self.ask_each(&found.iter().collect::<Vec<_>>(), Some("import"), look_up).await;
         let mut warnings = Diagnostics::new();
         let (positions, objects): (Vec<_>, Vec<_>) = answers
             .into_iter()

@@ -7,7 +7,7 @@ use terrane_address::{AbsProviderConfig, AbsResourceInstance, LocalProviderConfi
 use terrane_config::{Import, moves};
 use terrane_eval::blocker::{Blocker, Outcome};
 use terrane_eval::graph::{self, Declaration, Key, NodeId};
-use terrane_eval::pool::Pool;
+use terrane_eval::pool::{Defaults, Pool};
 use terrane_eval::run::Run;
 use terrane_eval::walk::{Conditions, RepetitionData, Settings, Walk};
 use terrane_lang::{Mode, Scope};
@@ -41,7 +41,7 @@ pub struct UndeclaredImport {
 impl Inspector {
     pub(crate) async fn new(run: &Arc<Run>, state: &State) -> Self {
         run.learn_dialect(state);
-        let graph = Arc::new(graph::compile(run, Key::all(&run.config).chain(Key::root_providers(&run.config))).await);
+        let graph = graph::compile(run, Key::all(&run.config).chain(Key::root_providers(&run.config))).await;
         let phase = Arc::new(PriorStatePhase::of_state(run, state, true));
         let settings = Settings { mode: Mode::Apply, timestamp: None, conditions: Conditions::Skipped };
         let reading = Walk::new(run, &graph, &Pool::reading(run), phase.clone(), settings);
@@ -73,6 +73,11 @@ impl Inspector {
     /// A provider with its configuration applied.
     pub async fn provider(&self, address: &AbsProviderConfig) -> Result<Arc<dyn ProviderReader>, Diagnostics> {
         Ok(self.reading.provider(address).await.map_err(Blocker::into_diagnostics)?.reader.clone())
+    }
+
+    /// For the providers that have not yet been asked for.
+    pub fn use_defaults(&self, defaults: Defaults) {
+        self.reading.pool.use_defaults(defaults);
     }
 
     /// It sets the pace of calls to those providers.

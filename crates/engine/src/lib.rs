@@ -75,16 +75,16 @@ impl Engine {
         let (mode, timestamp) = (terrane_lang::Mode::Plan, Some(plan.timestamp.clone()));
         let settings = walk::Settings { mode, timestamp, conditions: walk::Conditions::Skipped };
         let graph = graph::compile(&self.run, objects::whole_roots(&self.run, &plan.prior_state)).await;
-        walk::Walk::new(&self.run, &Arc::new(graph), &Pool::reading(&self.run), phase, settings)
+        walk::Walk::new(&self.run, &graph, &Pool::reading(&self.run), phase, settings)
     }
 
-    async fn whole_graph(&self) -> Graph {
+    async fn whole_graph(&self) -> Arc<Graph> {
         graph::compile(&self.run, Key::all(&self.run.config).collect::<Vec<_>>()).await
     }
 
     pub async fn validate(&self) -> Diagnostics {
         let pool = Pool::reading(&self.run);
-        let mut diagnostics = validate::validate(&self.run, &Arc::new(self.whole_graph().await), &pool).await;
+        let mut diagnostics = validate::validate(&self.run, &self.whole_graph().await, &pool).await;
         pool.close().await;
         diagnostics.extend(self.check_naming_rules().await);
         diagnostics.extend(self.run.interruption());
@@ -103,7 +103,7 @@ impl Engine {
 
     /// How the object of each managed resource would be found.
     pub async fn explain_naming(&self) -> (BTreeMap<AbsResourceInstance, Explanation>, Diagnostics) {
-        naming::explain(&self.run, self.whole_graph().await).await
+        naming::explain(&self.run, &self.whole_graph().await).await
     }
 
     /// Plans one round. After [`apply`](Self::apply) it plans the next, in which no object is changed again.

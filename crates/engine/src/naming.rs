@@ -17,12 +17,12 @@ use terrane_provider::Ignore;
 use terrane_syntax::Diagnostics;
 use terrane_value::Value;
 
-pub async fn explain(run: &Arc<Run>, graph: Graph) -> (BTreeMap<AbsResourceInstance, Explanation>, Diagnostics) {
-    let (graph, pool, phase) = (Arc::new(graph), Pool::reading(run), Arc::new(Explaining::default()));
+pub async fn explain(run: &Arc<Run>, graph: &Arc<Graph>) -> (BTreeMap<AbsResourceInstance, Explanation>, Diagnostics) {
+    let (pool, phase) = (Pool::reading(run), Arc::new(Explaining::default()));
     let settings = Settings { mode: Mode::Plan, timestamp: None, conditions: Conditions::Skipped };
-    let walk = Walk::new(run, &graph, &pool, phase.clone(), settings);
-    let mut selection = Selection::of(&graph, |node| node.resource().is_some());
-    selection.add_enclosing_calls(&graph);
+    let walk = Walk::new(run, graph, &pool, phase.clone(), settings);
+    let mut selection = Selection::of(graph, |node| node.resource().is_some());
+    selection.add_enclosing_calls(graph);
     let blocked = walk.demand(&selection).await;
     let mut diagnostics = walk::errors(blocked.iter().map(|blocked| &blocked.blocker));
     diagnostics.extend(walk.finish().await);

@@ -1,6 +1,6 @@
 //! The provider processes of one phase.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use futures::FutureExt;
 use futures::future::join_all;
@@ -25,13 +25,23 @@ pub struct Pool {
     writers: Option<Writers>,
     started: Arc<Mutex<Vec<Reader>>>,
     /// One process of each provider, for validation and functions. Its first configuration takes it over.
-    first: Cells<ProviderSource, Reader>,
+    first: Cells<ProviderSource, First>,
     /// What each first process has said of some settings. The AWS provider needs a tenth of a second to say it.
     verdicts: Cells<(ProviderSource, Value), Reports>,
     taken: Mutex<FxHashSet<ProviderSource>>,
     configured: Cells<(AbsProviderConfig, Value), Arc<Configured>>,
+    defaults: OnceLock<Defaults>,
     _stopper: AbortOnDropHandle<()>,
 }
+
+#[derive(Clone)]
+struct First {
+    reader: Reader,
+    is_frugal: bool,
+}
+
+/// Fills in provider settings that the user has left out.
+pub type Defaults = Box<dyn Fn(&ProviderSource, &Value) -> Option<Value> + Send + Sync>;
 
 pub struct Configured {
     pub address: AbsProviderConfig,
@@ -79,13 +89,26 @@ impl Pool {
             verdicts: Cells::default(),
             taken: Mutex::default(),
             configured: Cells::default(),
+            defaults: OnceLock::new(),
             _stopper: AbortOnDropHandle::new(stopper),
         })
     }
 
-    async fn start(&self, source: &ProviderSource) -> Outcome<Reader> {
-        let installed = self.run.installed(source).await?;
-        let provider = installed.factory.start().await.map_err(|reports| reports.place(None, None))?;
+    /// For the providers that are not yet configured. Only the first call counts.
+    pub fn use_defaults(&self, defaults: Defaults) {
+        self.defaults.get_or_init(|| defaults);
+    }
+
+    /// A provider with settings keeps its process however much that grows, so only one of each, in a small run, may
+    /// trade memory for time.
+    async fn must_be_frugal(&self, source: &ProviderSource, is_first: bool) -> Outcome<bool> {
+        Ok(self.run.installed(source).await?.schema.has_settings() && (!is_first || self.run.is_large()))
+    }
+
+    async fn start(&self, source: &ProviderSource, is_frugal: bool) -> Outcome<Reader> {
+        let factory = self.run.installed(source).await?.factory;
+        let provider = if is_frugal { factory.start_frugal() } else { factory.start() };
+        let provider = provider.await.map_err(|reports| reports.place(None, None))?;
         if let Some(writers) = &self.writers {
             writers.0.lock().push(provider.clone());
         }
@@ -95,11 +118,36 @@ impl Pool {
 
     /// A provider for the calls that need no configuration.
     pub async fn any(self: &Arc<Self>, source: &ProviderSource) -> Outcome<Reader> {
+        Ok(self.first(source).await?.reader)
+    }
+
+    async fn first(self: &Arc<Self>, source: &ProviderSource) -> Outcome<First> {
         let start = || {
             let (pool, source) = (self.clone(), source.clone());
-            async move { pool.start(&source).await }.boxed()
+            async move {
+                let is_frugal = pool.must_be_frugal(&source, true).await?;
+                Ok(First { reader: pool.start(&source, is_frugal).await?, is_frugal })
+            }
+            .boxed()
         };
         self.first.demand(source.clone(), start).await
+    }
+
+    /// A process for one configuration, and what it says of these settings. Each is asked for itself, since a provider
+    /// may count on that call before it is configured.
+    async fn take(self: &Arc<Self>, source: &ProviderSource, settings: &Value) -> Outcome<(Reader, Reports)> {
+        let is_first = self.taken.lock().insert(source.clone());
+        let is_frugal = self.must_be_frugal(source, is_first).await?;
+        // The run may have turned out large since the first was started.
+        if is_first
+            && let first = self.first(source).await?
+            && (first.is_frugal || !is_frugal)
+        {
+            return Ok((first.reader, self.validate_settings(source, settings).await?));
+        }
+        let reader = self.start(source, is_frugal).await?;
+        let reports = reader.validate_provider(settings).await;
+        Ok((reader, reports))
     }
 
     /// What a provider that is not configured says of these settings.
@@ -126,14 +174,9 @@ impl Pool {
                     let reader = pool.any(&address.provider).await?;
                     return Ok(Arc::new(Configured { address, reader, settings, listings: Listings::default() }));
                 }
-                let is_first = pool.taken.lock().insert(address.provider.clone());
-                let source = &address.provider;
-                let reader = if is_first { pool.any(source).await? } else { pool.start(source).await? };
-                // Each process is asked for itself, since a provider may count on that call before it is configured.
-                let reports = match is_first {
-                    true => pool.validate_settings(source, &settings).await?,
-                    false => reader.validate_provider(&settings).await,
-                };
+                let completed = pool.defaults.get().and_then(|complete| complete(&address.provider, &settings));
+                let settings = completed.unwrap_or(settings);
+                let (reader, reports) = pool.take(&address.provider, &settings).await?;
                 judge(reports)?;
                 let reports = reader.configure(&settings).await;
                 judge(reports)?;

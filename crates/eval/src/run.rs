@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Instant;
 
 use futures::FutureExt;
+use parking_lot::Mutex;
 use terrane_address::{AbsProviderConfig, AbsResourceInstance, ConfigResource, Name, ProviderSource};
 use terrane_config::{Dialect, Removals};
 use terrane_pace::{Lane, Pace, Permit};
@@ -14,10 +15,17 @@ use terrane_plan::{Event, ShownId, Step};
 use terrane_provider::{ProviderFactory, ProviderSchema};
 use terrane_state::{DeposedKey, State};
 use terrane_syntax::Diagnostic;
+use terrane_value::Value;
 
 use crate::blocker::{Blocker, Outcome};
 use crate::cell::Cells;
+use crate::graph::{Graph, Key};
 use crate::{Inputs, TestProvider, TestRun};
+
+/// From this many objects, what a provider keeps of its calls outweighs what it needs to start.
+const LARGE_RUN: usize = 2_000;
+/// Provider settings that have no bearing on which account is reached.
+const LABEL_SETTINGS: [&str; 3] = ["default_tags", "ignore_tags", "default_labels"];
 
 pub struct Run {
     inputs: Inputs,
@@ -25,6 +33,10 @@ pub struct Run {
     /// Its plans are never applied, so what guards an object against a destroy does not stop them.
     pub is_trial: bool,
     has_opentofu_state: AtomicBool,
+    /// The most that it is known to work on.
+    objects: AtomicUsize,
+    /// With its roots. A plan, its apply and all further rounds mostly have the same.
+    pub(crate) last_graph: Mutex<Option<(Vec<Key>, Arc<Graph>)>>,
     installed: Cells<ProviderSource, Installed>,
     pub pace: Pace,
     pub work: Work,
@@ -57,13 +69,32 @@ impl Deref for Run {
 impl Run {
     pub fn new(inputs: Inputs) -> Self {
         let (pace, removals) = (Pace::new(inputs.parallelism), Removals::new(&inputs.config));
-        let (has_opentofu_state, installed, work) = Default::default();
-        Self { pace, removals, has_opentofu_state, installed, work, test: None, is_trial: false, inputs }
+        let (has_opentofu_state, objects, last_graph, installed, work) = Default::default();
+        Self {
+            pace,
+            removals,
+            has_opentofu_state,
+            objects,
+            last_graph,
+            installed,
+            work,
+            test: None,
+            is_trial: false,
+            inputs,
+        }
     }
 
     /// Takes note of the state that the run works on, which may show that the root is OpenTofu's.
     pub fn learn_dialect(&self, state: &State) {
         self.has_opentofu_state.fetch_or(state.is_opentofus(), Ordering::Relaxed);
+    }
+
+    pub fn expect_objects(&self, count: usize) {
+        self.objects.fetch_max(count, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_large(&self) -> bool {
+        self.objects.load(Ordering::Relaxed) >= LARGE_RUN
     }
 
     pub fn dialect(&self) -> Dialect {
@@ -104,16 +135,19 @@ impl Run {
 
     /// One of the `-parallelism` permits to call providers. Its holder must not wait for a cell, which may need one too.
     pub async fn permit(&self) -> Outcome<Permit> {
-        self.unless_stopped(self.pace.permit(0).await)
+        self.unless_stopped(self.pace.permit(0)).await
     }
 
-    pub(crate) fn unless_stopped(&self, permit: Permit) -> Outcome<Permit> {
-        if self.stop.is_cancelled() { Err(Blocker::silent()) } else { Ok(permit) }
+    pub(crate) async fn unless_stopped(&self, asking: impl Future<Output = Permit>) -> Outcome<Permit> {
+        let permit = self.stop.run_until_cancelled(asking).await;
+        permit.filter(|_| !self.stop.is_cancelled()).ok_or_else(Blocker::silent)
     }
 
-    /// Where the reads of a type wait.
-    pub fn lane(&self, provider: &AbsProviderConfig, type_name: &str) -> Lane {
-        self.pace.lane(self.naming_rules.facts(type_name).api.as_deref(), provider)
+    /// Where the reads of a type wait. Configurations that sign in alike reach one account, and so share its limits.
+    pub fn lane(&self, provider: &ProviderSource, settings: &Value, type_name: &str) -> Lane {
+        let settings = settings.entries().into_iter().flat_map(|entries| entries.iter());
+        let signing_in: Vec<_> = settings.filter(|(name, _)| !LABEL_SETTINGS.contains(&name.as_ref())).collect();
+        self.pace.lane(self.naming_rules.facts(type_name).api.as_deref(), (provider, signing_in))
     }
 
     /// Does a job for each of `types`, by its position. The jobs take their own permits.

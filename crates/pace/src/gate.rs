@@ -8,9 +8,13 @@ use std::time::Instant;
 use futures::channel::oneshot;
 use parking_lot::Mutex;
 
-use crate::limit::{Limit, ReadId};
+use crate::limit::{Kind, Limit, ReadId};
 
-pub struct Gate(Mutex<Queue>);
+pub struct Gate {
+    queue: Mutex<Queue>,
+    /// Those who have a place wait here for their turn, in order.
+    turnstile: tokio::sync::Mutex<()>,
+}
 
 struct Queue {
     capacity: Capacity,
@@ -41,12 +45,13 @@ impl Gate {
     }
 
     fn new(capacity: Capacity) -> Arc<Self> {
-        Arc::new(Self(Mutex::new(Queue { capacity, inside: 0, arrivals: 0, waiting: BTreeMap::new() })))
+        let queue = Mutex::new(Queue { capacity, inside: 0, arrivals: 0, waiting: BTreeMap::new() });
+        Arc::new(Self { queue, turnstile: Default::default() })
     }
 
     pub async fn enter(self: &Arc<Self>, urgency: u32) -> Place {
         let turn = {
-            let mut queue = self.0.lock();
+            let mut queue = self.queue.lock();
             queue.arrivals += 1;
             if queue.waiting.is_empty() && queue.has_room() {
                 queue.inside += 1;
@@ -82,9 +87,20 @@ impl Queue {
 }
 
 impl Place {
+    pub async fn take_turn(&self, kind: Kind) {
+        let _in_front = self.gate.turnstile.lock().await;
+        let ask = || match &mut self.gate.queue.lock().capacity {
+            Capacity::Fixed(_) => Ok(()),
+            Capacity::Adaptive(limit) => limit.take_turn(kind, Instant::now()),
+        };
+        while let Err(pause) = ask() {
+            tokio::time::sleep(pause).await;
+        }
+    }
+
     /// From now until it is dropped, a read is under way.
-    pub fn time(&mut self, kind: &str) {
-        if let Capacity::Adaptive(limit) = &mut self.gate.0.lock().capacity {
+    pub fn time(&mut self, kind: Kind) {
+        if let Capacity::Adaptive(limit) = &mut self.gate.queue.lock().capacity {
             self.read = Some(limit.begin(kind, Instant::now()));
         }
     }
@@ -92,8 +108,9 @@ impl Place {
 
 impl Drop for Place {
     fn drop(&mut self) {
-        let mut queue = self.gate.0.lock();
-        let wanted = Some(queue.arrivals).filter(|_| !queue.waiting.is_empty());
+        let mut queue = self.gate.queue.lock();
+        let wanted =
+            Some(queue.arrivals).filter(|_| !queue.waiting.is_empty() || self.gate.turnstile.try_lock().is_err());
         if let (Capacity::Adaptive(limit), Some(read)) = (&mut queue.capacity, self.read) {
             limit.end(read, Instant::now(), wanted);
         }

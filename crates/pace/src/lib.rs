@@ -7,11 +7,12 @@ mod gate;
 mod limit;
 #[cfg(test)]
 mod tests;
+mod timing;
 
-use std::hash::Hash;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::sync::Arc;
 
-use futures::future::join_all;
+use futures::future::{OptionFuture, join_all};
 use futures::{FutureExt, StreamExt, stream};
 use gate::{Gate, Place};
 use indexmap::IndexMap;
@@ -30,8 +31,8 @@ pub struct Pace {
     ceiling: Option<usize>,
     shared: Arc<Gate>,
     all_reads: Arc<Gate>,
-    /// By API, and then by provider configuration.
-    apis: Mutex<FxHashMap<String, FxHashMap<String, Arc<Gate>>>>,
+    /// By API, and then by the hash of an account.
+    apis: Mutex<FxHashMap<String, FxHashMap<u64, Arc<Gate>>>>,
 }
 
 /// Where the reads of one type wait.
@@ -67,15 +68,15 @@ impl Pace {
         Permit { _api: None, _all: self.shared.enter(urgency).await }
     }
 
-    /// `api` is equal for all reads that one server limits together. Without one, reads share the fixed limit.
-    pub fn lane(&self, api: Option<&str>, configuration: impl ToString) -> Lane {
+    /// `api` and `account` are equal for all reads that one server limits together. Without an API, reads share the fixed limit.
+    pub fn lane(&self, api: Option<&str>, account: impl Hash) -> Lane {
         let Some(api) = api else { return Lane { api: None, all: self.shared.clone() } };
         let mut apis = self.apis.lock();
         let gates = apis.entry(api.to_owned()).or_default();
-        // Several configurations may be one account, which must not be met by ten reads from each.
+        // Accounts that seem to differ may be one, which must not be met by ten reads from each.
         let sharers = gates.len() + 1;
         let limit = || Limit::new(self.parallelism(), self.ceiling.unwrap_or(MOST_READS_OF_ONE_API)).one_of(sharers);
-        let gate = gates.entry(configuration.to_string()).or_insert_with(|| Gate::adaptive(limit()));
+        let gate = gates.entry(hash(account)).or_insert_with(|| Gate::adaptive(limit()));
         Lane { api: Some(gate.clone()), all: self.all_reads.clone() }
     }
 
@@ -87,15 +88,35 @@ impl Pace {
 
 impl Lane {
     /// A permit for one read. How long it is held is compared with other reads of the same `kind`.
-    pub async fn read(&self, kind: &str, urgency: u32) -> Permit {
-        let mut api = match &self.api {
-            Some(api) => Some(api.enter(urgency).await),
-            None => None,
-        };
+    pub async fn read(&self, kind: impl Hash, urgency: u32) -> Permit {
+        let Some(api) = &self.api else { return self.untimed(urgency).await };
+        let (mut api, kind) = (api.enter(urgency).await, hash(kind));
+        api.take_turn(kind).await;
         let all = self.all.enter(urgency).await;
-        api.iter_mut().for_each(|place| place.time(kind));
-        Permit { _api: api, _all: all }
+        api.time(kind);
+        Permit { _api: Some(api), _all: all }
     }
+
+    /// A permit for work that may or may not read.
+    pub async fn untimed(&self, urgency: u32) -> Permit {
+        let api = OptionFuture::from(self.api.as_ref().map(|api| api.enter(urgency))).await;
+        Permit { _api: api, _all: self.all.enter(urgency).await }
+    }
+}
+
+fn hash(thing: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(thing)
+}
+
+/// Does `count` jobs, up to `width` at once, and gives their results in order. A slow one holds up no other.
+pub async fn each<Job: Future>(count: usize, width: usize, job: impl Fn(usize) -> Job) -> Vec<Job::Output> {
+    let start = |position: usize| Box::pin(job(position)).map(move |result| (position, result));
+    in_order(stream::iter(0..count).map(start).buffer_unordered(width).collect().await)
+}
+
+fn in_order<T>(mut results: Vec<(usize, T)>) -> Vec<T> {
+    results.sort_unstable_by_key(|(position, _)| *position);
+    results.into_iter().map(|(_, result)| result).collect()
 }
 
 /// Does a job for each of `groups`, by its position, and gives the results in that order. Up to `width` of each group
@@ -109,12 +130,8 @@ pub fn side_by_side<Group: Hash + Eq, Job: Future>(
     groups.into_iter().enumerate().for_each(|(position, group)| members.entry(group).or_default().push(position));
     let members: Vec<_> = members.into_iter().map(|(group, positions)| (width(&group), positions)).collect();
     async move {
-        let start = |position: usize| Box::pin(job(position)).map(move |result| (position, result));
-        let running = members.into_iter().map(|(width, positions): (usize, Vec<usize>)| {
-            stream::iter(positions).map(&start).buffer_unordered(width).collect::<Vec<_>>()
-        });
-        let mut results: Vec<_> = join_all(running).await.into_iter().flatten().collect();
-        results.sort_unstable_by_key(|(position, _)| *position);
-        results.into_iter().map(|(_, result)| result).collect()
+        let running = members.iter().map(|(width, positions)| each(positions.len(), *width, |at| job(positions[at])));
+        let results = join_all(running.collect::<Vec<_>>()).await.into_iter().flatten();
+        in_order(members.into_iter().flat_map(|(_, positions)| positions).zip(results).collect())
     }
 }

@@ -1,144 +1,194 @@
 //! How many reads an API is given at once: a congestion window, as in TCP.
 //!
-//! A provider retries a refused call by itself, so a refusal shows only as a read that is late. What is late is judged
-//! as in RFC 6298. Each late read costs one place (Relentless TCP), growth is fast only while few were late (after
-//! DCTCP), and answers that all slow down together show a queue in the server (Vegas).
-//! Some objects are slow by nature. A read that is late even in the smallest window is one of those, and undoes the cuts.
+//! A provider retries a refused call by itself, so a refusal shows only as a read that is late. Each late read costs a
+//! place (Relentless TCP), growth is fast only while few were late (after DCTCP), and answers that all slow down together
+//! show a queue in the server (Vegas).
+//!
+//! From the first late read on, reads begin evenly spaced, so that a window may be a fraction of one. It stays near what
+//! the API has been seen to serve since then (Westwood). Reads that are late even so are slow by nature, and undo the cuts.
 
 use std::time::{Duration, Instant};
 
-use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-/// The window stays below this share of the reads asked for. Past that it would save little time, and the first news
-/// of a refusal would come when many more were on their way.
+use crate::timing::{LONG_MEMORY, Timing};
+
+/// Each place must have this many of the reads asked for, and this many seconds of them. More places would save little
+/// time, and each costs a refusal when the API's limit is reached.
 pub const READS_PER_PLACE: usize = 6;
-const FEWEST_PLACES: f64 = 2.0;
-/// For each quick read.
-const FAST_GROWTH: f64 = 0.5;
-const SLOW_GROWTH: f64 = 0.03;
-/// The share of late reads below which growth is fast.
-const FEW_LATE: f64 = 0.015;
-/// Averages remember about this many reads.
-const LONG_MEMORY: f64 = 32.0;
-const SHORT_MEMORY: f64 = 16.0;
-/// A read is not late within this share of the usual time, or within [`JITTER`].
-const MARGIN: f64 = 0.3;
-const JITTER: Duration = Duration::from_millis(100);
+const SECONDS_PER_PLACE: f64 = 2.0;
+const FEWEST_FIRST_PLACES: f64 = 3.0;
+/// For each quick read, while the share of late ones is below [`FEW_LATE`], and else.
+const FAST_GROWTH: Change = Change { share: 0.05, most: 0.5 };
+const SLOW_GROWTH: Change = Change { share: 0.015, most: 0.03 };
+const FEW_LATE: f64 = 0.02;
+/// For each late read.
+const CUT: Change = Change { share: 0.3, most: 1.0 };
+/// A cut leaves at least these shares of the window in which the read began, and of what the API has served.
+const KEPT_OF_WINDOW: f64 = 0.25;
+const KEPT_OF_SERVED: f64 = 0.6;
+/// Seconds between two reads, at the slowest.
+const LONGEST_SPACING: f64 = 1.0;
+/// How many reads must be late in the smallest window to count as slow by nature.
+const LATE_BY_NATURE: usize = 2;
 /// Times the best pace so far: from which the window stays, and from which it shrinks.
 const QUEUEING: f64 = 1.5;
 const OVERLOADED: f64 = 2.0;
 
 pub type ReadId = usize;
+/// Equal for reads that should take equally long.
+pub type Kind = u64;
+
+/// A share of the window, up to a number of places.
+struct Change {
+    share: f64,
+    most: f64,
+}
+
+impl Change {
+    fn of(&self, window: f64) -> f64 {
+        (self.share * window).min(self.most)
+    }
+}
 
 pub struct Limit {
     window: f64,
     first: f64,
     most: f64,
     share_late: f64,
-    timings: IndexMap<String, Timing>,
+    congestion: Option<Congestion>,
+    timings: FxHashMap<Kind, Timing>,
+    /// When the last read was let go, and how long it usually takes.
+    last_turn: Option<(Instant, f64)>,
     begun: usize,
     under_way: FxHashMap<ReadId, Read>,
 }
 
+/// What has happened since the first late read. The API had then no calls left to spare.
+struct Congestion {
+    since: Instant,
+    /// The usual seconds of the reads that have begun and ended.
+    work: f64,
+    /// The most places that this work would have kept busy.
+    served: f64,
+    late_in_smallest_window: usize,
+}
+
 struct Read {
-    timing: usize,
+    kind: Kind,
     began: Instant,
+    window: f64,
     in_smallest_window: bool,
     is_late: bool,
 }
 
-/// How many seconds reads of one kind take.
-#[derive(Default)]
-struct Timing {
-    samples: f64,
-    usual: f64,
-    deviation: f64,
-    recent: f64,
-    best: f64,
-    /// The longest that was not for reading too much at once, with a margin.
-    natural: f64,
-}
-
-impl Timing {
-    fn is_late(&self, taken: Duration) -> bool {
-        let margin = (4.0 * self.deviation).max(MARGIN * self.usual).max(JITTER.as_secs_f64());
-        self.samples >= 3.0 && taken.as_secs_f64() > self.natural.max(self.usual + margin)
+impl Congestion {
+    fn new(since: Instant) -> Self {
+        Self { since, work: 0.0, served: 0.0, late_in_smallest_window: 0 }
     }
 
-    fn add(&mut self, taken: Duration) {
-        let seconds = taken.as_secs_f64();
-        if self.samples > 0.0 {
-            self.deviation += ((seconds - self.usual).abs() - self.deviation) / self.samples.min(LONG_MEMORY);
+    fn smallest_window(&self, timing: &Timing) -> f64 {
+        (KEPT_OF_SERVED * self.served).max((timing.usual / LONGEST_SPACING).min(1.0))
+    }
+
+    fn add(&mut self, read: &Read, timing: &Timing, now: Instant) {
+        let seconds = (now - self.since).as_secs_f64();
+        if read.began >= self.since {
+            self.work += timing.usual;
+            self.served = self.served.max(self.work / seconds.max(1.0));
         }
-        self.samples += 1.0;
-        self.usual += (seconds - self.usual) / self.samples.min(LONG_MEMORY);
-        self.recent += (seconds - self.recent) / self.samples.min(SHORT_MEMORY);
-        self.best = if self.samples <= SHORT_MEMORY { self.recent } else { self.best.min(self.recent) };
     }
 }
 
 impl Limit {
     pub fn new(first: usize, most: usize) -> Self {
-        let (timings, under_way) = Default::default();
-        Self {
-            window: first as f64,
-            first: first as f64,
-            most: most as f64,
-            share_late: 0.0,
-            timings,
-            begun: 0,
-            under_way,
-        }
+        let (first, most) = (first as f64, most as f64);
+        let (share_late, congestion, timings, last_turn, begun, under_way) = Default::default();
+        Self { window: first, first, most, share_late, congestion, timings, last_turn, begun, under_way }
     }
 
     /// Begins with a share of its first window.
     pub fn one_of(self, sharers: usize) -> Self {
-        Self { window: (self.first / sharers as f64).max(FEWEST_PLACES + 1.0).min(self.first), ..self }
+        Self { window: (self.first / sharers as f64).max(FEWEST_FIRST_PLACES).min(self.first), ..self }
     }
 
+    /// Where reads are spaced, the late ones do not hold up the rest.
     pub fn places(&self) -> usize {
-        self.window as usize
+        (if self.congestion.is_some() { self.window.max(self.first) } else { self.window }) as usize
     }
 
-    pub fn begin(&mut self, kind: &str, now: Instant) -> ReadId {
-        let known = self.timings.get_index_of(kind);
-        let timing = known.unwrap_or_else(|| self.timings.insert_full(kind.to_owned(), Timing::default()).0);
+    /// Lets a read that has a place go, or says how long it must wait before it asks again.
+    pub fn take_turn(&mut self, kind: Kind, now: Instant) -> Result<(), Duration> {
+        self.cut_for_late_reads(now);
+        if let (Some(_), Some((last, usual))) = (&self.congestion, self.last_turn) {
+            let due = last + Duration::from_secs_f64((usual / self.window).min(usual.max(LONGEST_SPACING)));
+            if due > now {
+                return Err(due - now);
+            }
+        }
+        self.last_turn = Some((now, self.timings.entry(kind).or_default().usual));
+        Ok(())
+    }
+
+    pub fn begin(&mut self, kind: Kind, now: Instant) -> ReadId {
+        let (timing, window) = (self.timings.entry(kind).or_default(), self.window);
+        let in_smallest_window = self.congestion.as_ref().is_some_and(|it| window <= 1.1 * it.smallest_window(timing));
         self.begun += 1;
-        let in_smallest_window = self.window < FEWEST_PLACES + 1.0;
-        self.under_way.insert(self.begun, Read { timing, began: now, in_smallest_window, is_late: false });
+        self.under_way.insert(self.begun, Read { kind, began: now, window, in_smallest_window, is_late: false });
         self.begun
+    }
+
+    /// A read counts as soon as it is overdue: its provider may wait for many seconds before it tries again.
+    fn cut_for_late_reads(&mut self, now: Instant) {
+        for read in self.under_way.values_mut().filter(|read| !read.is_late) {
+            let timing = &self.timings[&read.kind];
+            if timing.is_late((now - read.began).as_secs_f64()) {
+                read.is_late = true;
+                self.share_late += (1.0 - self.share_late) / LONG_MEMORY;
+                let smallest = self.congestion.get_or_insert_with(|| Congestion::new(now)).smallest_window(timing);
+                let cut = (self.window - CUT.of(self.window)).max(smallest).max(KEPT_OF_WINDOW * read.window);
+                self.window = self.window.min(cut);
+            }
+        }
     }
 
     /// `wanted` is how many reads have been asked for so far, if any is waiting: a window that is not full proves
     /// nothing about a larger one.
     pub fn end(&mut self, id: ReadId, now: Instant, wanted: Option<usize>) {
-        // A read counts as soon as it is overdue: its provider may wait for many seconds before it tries again.
-        for read in self.under_way.values_mut().filter(|read| !read.is_late) {
-            if self.timings[read.timing].is_late(now - read.began) {
-                read.is_late = true;
-                self.share_late += (1.0 - self.share_late) / LONG_MEMORY;
-                self.window = (self.window - 1.0).max(FEWEST_PLACES.min(self.first));
-            }
+        let Some(&Read { kind, began, .. }) = self.under_way.get(&id) else { return };
+        let (taken, timing) = ((now - began).as_secs_f64(), self.timings.entry(kind).or_default());
+        if timing.is_refuted_by(taken) {
+            timing.begin_again(taken);
+            self.congestion.iter_mut().for_each(|it| (it.work, it.served) = (0.0, 0.0));
         }
+        self.cut_for_late_reads(now);
         let Some(read) = self.under_way.remove(&id) else { return };
-        let timing = &mut self.timings[read.timing];
-        if read.is_late {
-            if read.in_smallest_window {
-                timing.natural = timing.natural.max((1.0 + MARGIN) * (now - read.began).as_secs_f64());
-                (self.window, self.share_late) = (self.window.max(self.first), 0.0);
-            }
-            return;
+        let timing = self.timings.entry(kind).or_default();
+        self.congestion.iter_mut().for_each(|congestion| congestion.add(&read, timing, now));
+        if !read.is_late {
+            timing.add(taken);
+            return self.grow(kind, wanted);
         }
-        timing.add(now - read.began);
+        if let Some(congestion) = self.congestion.as_mut().filter(|_| read.in_smallest_window) {
+            congestion.late_in_smallest_window += 1;
+            if congestion.late_in_smallest_window == LATE_BY_NATURE {
+                timing.excuse(taken);
+                (self.window, self.share_late, self.congestion) = (self.window.max(self.first), 0.0, None);
+            }
+        }
+    }
+
+    fn grow(&mut self, kind: Kind, wanted: Option<usize>) {
+        let timing = &self.timings[&kind];
         self.share_late -= self.share_late / LONG_MEMORY;
-        if timing.recent > OVERLOADED * timing.best && self.window > self.first {
-            self.window = (self.window - FAST_GROWTH).max(self.first);
+        if timing.has_slowed(OVERLOADED) && self.window > self.first {
+            self.window = (self.window - FAST_GROWTH.most).max(self.first);
         } else if let Some(wanted) = wanted {
-            let useful = if timing.recent > QUEUEING * timing.best { 0 } else { wanted / READS_PER_PLACE };
-            let most = (useful as f64).clamp(self.first, self.most).max(self.window);
+            let per_read = (1.0 / READS_PER_PLACE as f64).min(timing.usual / SECONDS_PER_PLACE);
+            let useful = if timing.has_slowed(QUEUEING) { 0.0 } else { wanted as f64 * per_read };
+            let most = useful.clamp(self.first, self.most).max(self.window);
             let growth = if self.share_late < FEW_LATE { FAST_GROWTH } else { SLOW_GROWTH };
-            self.window = (self.window + growth).min(most);
+            self.window = (self.window + growth.of(self.window)).min(most);
         }
     }
 }

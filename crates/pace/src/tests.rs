@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 
 use futures::FutureExt;
 
-use crate::limit::Limit;
+use crate::limit::{Kind, Limit};
 use crate::{Pace, Permit, side_by_side};
 
 const LATENCY: f64 = 0.25;
+const KIND: Kind = 0;
 
 #[derive(Default)]
 struct Outcome {
@@ -18,26 +19,47 @@ struct Outcome {
 }
 
 /// Runs reads of two calls each against a clock of our own. `server` is told the time, the read's number and how many
-/// are under way, and says how long a call takes, or `None` to refuse it. The provider then waits, and tries again.
+/// are under way, and says how long a call takes, or `None` to refuse it. The provider then waits as that of AWS does.
 fn simulate(reads: usize, mut server: impl FnMut(f64, usize, usize) -> Option<f64>) -> Outcome {
     let (start, mut limit, mut outcome) = (Instant::now(), Limit::new(10, 64), Outcome::default());
     let (mut now, mut begun, mut under_way) = (start, 0, BTreeMap::new());
     loop {
-        while begun < reads && under_way.len() < limit.places() {
-            under_way.insert((now, begun), (limit.begin("kind", now), 2));
-            begun += 1;
+        let mut next_turn = None;
+        while begun < reads && under_way.len() < limit.places() && next_turn.is_none() {
+            next_turn = limit.take_turn(KIND, now).err().map(|pause| now + pause);
+            if next_turn.is_none() {
+                under_way.insert((now, begun), (limit.begin(KIND, now), 2, 0));
+                begun += 1;
+            }
         }
         outcome.widest = outcome.widest.max(under_way.len());
-        let Some(((due, number), (read, calls))) = under_way.pop_first() else { return outcome };
+        if let Some(turn) = next_turn.filter(|turn| under_way.keys().next().is_none_or(|(due, _)| turn < due)) {
+            now = turn;
+            continue;
+        }
+        let Some(((due, number), (read, calls, refusals))) = under_way.pop_first() else { return outcome };
         (now, outcome.seconds) = (due, (due - start).as_secs_f64());
         if calls == 0 {
             limit.end(read, now, (begun < reads).then_some(reads));
             continue;
         }
-        let answer = server(outcome.seconds, number, under_way.len() + 1);
-        outcome.refused += usize::from(answer.is_none());
-        let taken = Duration::from_secs_f64(answer.unwrap_or(LATENCY + 0.2 * (number % 10) as f64));
-        under_way.insert((now + taken, number), (read, calls - usize::from(answer.is_some())));
+        let (taken, rest) = match server(outcome.seconds, number, under_way.len() + 1) {
+            Some(seconds) => (seconds, (read, calls - 1, 0)),
+            None => {
+                outcome.refused += 1;
+                (2f64.powi(refusals) * (1.05 + 0.1 * (outcome.refused * 7 % 10) as f64), (read, calls, refusals + 1))
+            }
+        };
+        under_way.insert((now + Duration::from_secs_f64(taken), number), rest);
+    }
+}
+
+/// A server with a bucket of one second's calls.
+fn limited(latency: f64, rate: f64) -> impl FnMut(f64, usize, usize) -> Option<f64> {
+    let (mut tokens, mut filled) = (rate, 0.0);
+    move |now, _, _| {
+        (tokens, filled) = (f64::min(rate, tokens + (now - filled) * rate), now);
+        (tokens >= 1.0).then(|| tokens -= 1.0).map(|()| latency)
     }
 }
 
@@ -51,18 +73,17 @@ fn quick_answers_widen_the_window_as_far_as_the_work_is_worth() {
     assert_eq!(many.widest, 64);
     assert!(many.seconds < ten_at_a_time(2000) / 5.0, "{}", many.seconds);
     assert_eq!(simulate(50, |_, _, _| Some(LATENCY)).widest, 10);
+    assert_eq!(simulate(300, |_, _, _| Some(0.03)).widest, 10);
 }
 
 #[test]
-fn a_limited_api_is_used_and_seldom_overrun() {
-    for rate in [10.0, 25.0, 100.0] {
-        let (mut tokens, mut filled) = (rate, 0.0);
-        let Outcome { seconds, refused, .. } = simulate(1000, |now, _, _| {
-            (tokens, filled) = (f64::min(rate, tokens + (now - filled) * rate), now);
-            (tokens >= 1.0).then(|| tokens -= 1.0).map(|()| LATENCY)
-        });
-        assert!(refused < 200, "{refused} of 2000 calls refused at {rate} a second");
-        assert!(seconds < 1.3 * 2000.0 / rate, "{seconds} s at {rate} a second");
+fn a_limited_api_is_used_and_seldom_overrun_even_if_one_read_at_a_time_is_too_much() {
+    for latency in [0.03, 0.1, LATENCY] {
+        for rate in [5.0, 10.0, 25.0, 100.0] {
+            let Outcome { seconds, refused, .. } = simulate(1000, limited(latency, rate));
+            assert!(refused < 200, "{refused} of 2000 calls refused at {latency} s and {rate} a second");
+            assert!(seconds < 1.3 * 2000.0 / rate, "{seconds} s at {latency} s and {rate} a second");
+        }
     }
 }
 
@@ -73,12 +94,18 @@ fn a_server_that_only_queues_is_not_swamped() {
 }
 
 #[test]
+fn a_line_that_stalls_for_a_second_is_not_taken_for_a_strict_limit() {
+    let outcome = simulate(300, |now, _, _| Some(LATENCY + if (2.0..3.0).contains(&now) { 3.0 - now } else { 0.0 }));
+    assert!(outcome.seconds < ten_at_a_time(300), "{}", outcome.seconds);
+}
+
+#[test]
 fn objects_that_are_slow_by_nature_cost_little_time() {
     for every in [3, 5, 10, 20, 50] {
         let seconds = |number: usize| if number % every == every - 1 { 4.0 * LATENCY } else { LATENCY };
         let fixed = (0..1000).map(seconds).sum::<f64>() * 2.0 / 10.0;
         let outcome = simulate(1000, |_, number, _| Some(seconds(number)));
-        assert!(outcome.seconds < 1.25 * fixed, "one in {every}: {} s, and {fixed} s ten at a time", outcome.seconds);
+        assert!(outcome.seconds < fixed, "one in {every}: {} s, and {fixed} s ten at a time", outcome.seconds);
     }
 }
 

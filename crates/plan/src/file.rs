@@ -7,6 +7,7 @@
 //! | any | A deflate stream: the records of [`records`], then the prior state in format 4 |
 //! | 4 | The CRC-32 of all that comes before, little-endian |
 
+mod dependencies;
 mod error;
 mod interning;
 mod records;
@@ -31,7 +32,7 @@ use crate::Plan;
 
 const MAGIC: &[u8] = b"terrane plan\n";
 /// Earlier formats lack some fields and cases of the present one, and are otherwise the same.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 /// Terraform and OpenTofu save their plans as zip archives.
 const PEER_MAGIC: &[u8] = b"PK\x03\x04";
 /// The most that is read of a file, and the most that it may inflate to.

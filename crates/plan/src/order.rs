@@ -6,10 +6,8 @@
 
 mod cycles;
 
-use std::sync::Arc;
-
 use rustc_hash::{FxHashMap, FxHashSet};
-use terrane_address::{AbsResourceInstance, ConfigResource, ModuleInstance, ResourceMode};
+use terrane_address::{AbsResourceInstance, ConfigResource, Dependencies, ModuleInstance, ResourceMode};
 use terrane_syntax::Diagnostic;
 
 use crate::{Action, Change, Importing, Plan};
@@ -71,7 +69,6 @@ enum Side {
     After,
 }
 
-type Dependencies = Arc<[ConfigResource]>;
 type Members = (Group, ConfigResource, ModuleInstance);
 
 #[derive(Default)]
@@ -222,7 +219,7 @@ impl Builder {
         Some(barrier)
     }
 
-    fn order_cohort(&mut self, group: Group, change: &Change, dependencies: &[ConfigResource], nodes: &[usize]) {
+    fn order_cohort(&mut self, group: Group, change: &Change, dependencies: &Dependencies, nodes: &[usize]) {
         use {Group::*, Side::*, Strength::*};
         // The side of a dependency's operations on which this cohort runs.
         let rules: &[(Side, Group, Strength)] = match group {
@@ -243,10 +240,10 @@ impl Builder {
         let (mut entry, mut exit) = (None, None);
         for dependency in dependencies.iter().filter(|dependency| **dependency != own) {
             let module = shared_module(&change.address.module, dependency);
-            let is_configured = change.dependencies.binary_search(dependency).is_ok();
             for &(side, theirs, strength) in rules {
                 let Some(barrier) = self.barrier(side, (theirs, dependency.clone(), module.clone())) else { continue };
-                let strength = if is_configured && strength != Structural { Presumed } else { strength };
+                let is_presumed = strength != Structural && change.dependencies.contains(dependency);
+                let strength = if is_presumed { Presumed } else { strength };
                 let (from, to) = match side {
                     After => (barrier, *entry.get_or_insert_with(|| self.join(Before, nodes))),
                     Before => (*exit.get_or_insert_with(|| self.join(After, nodes)), barrier),

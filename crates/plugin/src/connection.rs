@@ -14,7 +14,7 @@ use tonic::client::{Grpc, GrpcService};
 use tonic::{Code, Request, Status, Streaming};
 use tonic_prost::ProstCodec;
 
-use crate::handshake;
+use crate::handshake::{self, Heap};
 use crate::process::Process;
 use crate::protocol::{self, Method, Protocol};
 use crate::transport::{Failure, Transport};
@@ -36,9 +36,9 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    pub(crate) async fn open(package: &Package) -> Result<Self, Reports> {
+    pub(crate) async fn open(package: &Package, heap: Heap) -> Result<Self, Reports> {
         let name = package.source.short();
-        let (process, protocol, transport) = launch(package).await.map_err(|reason| {
+        let (process, protocol, transport) = launch(package, heap).await.map_err(|reason| {
             let detail = format!("The program {} {reason}", package.program.display());
             Reports::error(format!("provider {name} did not start"), detail)
                 .help("check that the package is whole and is built for this system; `terrane init` installs it")
@@ -151,12 +151,12 @@ fn logger(name: &str) -> impl Fn(&str) + Send + use<> {
 }
 
 /// An error is the end of a sentence about the program.
-async fn launch(package: &Package) -> Result<(Process, Protocol, Transport), String> {
+async fn launch(package: &Package, heap: Heap) -> Result<(Process, Protocol, Transport), String> {
     let parent = Some(std::env::temp_dir()).filter(|folder| folder.as_os_str().len() <= LONGEST_SOCKET_PARENT);
     // The folder goes as soon as we are connected: nobody else can connect, and no crash leaves it behind.
     let folder = terrane_system::file::private_folder_in(&parent.unwrap_or_else(|| PathBuf::from("/tmp")))
         .map_err(|error| format!("needs a folder for its socket: {error}."))?;
-    let command = handshake::command(&package.program, package.source.name(), folder.path());
+    let command = handshake::command(&package.program, package.source.name(), folder.path(), heap);
     tracing::debug!("starting {}", package.program.display());
     let spawned = Process::spawn(command, logger(&package.source.short())).await;
     let (process, first_line) = spawned.map_err(|error| format!("could not be run: {error}."))?;

@@ -13,6 +13,7 @@ use tonic::Code;
 use crate::cache::CacheFile;
 use crate::client::Client;
 use crate::connection::Connection;
+use crate::handshake::Heap;
 use crate::renewal::{self, Renewing};
 use crate::{protocol, reports, schema, wire};
 
@@ -44,13 +45,24 @@ impl PluginFactory {
         Self { package, settings, schema: OnceCell::new(), spare: Mutex::new(None) }
     }
 
+    async fn client(&self, heap: Heap) -> Result<Arc<dyn ProviderWriter>, Reports> {
+        let schema = self.schema().await?;
+        let spare = self.spare.lock().take().filter(|connection| heap == Heap::Roomy && !connection.is_dead());
+        let connection = match spare {
+            Some(connection) => connection,
+            None => renewal::start(&self.package, &schema, heap).await?,
+        };
+        let plugin = Renewing::new(connection, self.package.clone(), schema.clone());
+        Ok(Arc::new(Client::new(plugin, schema, self.settings.terraform_version.clone())))
+    }
+
     async fn load_schema(&self) -> Result<Arc<ProviderSchema>, Reports> {
         let place = self.settings.cache_folder.as_deref().zip(self.package.hash.as_deref());
         let cache = place.map(|(folder, hash)| CacheFile::new(folder, hash));
         if let Some(schema) = cache.as_ref().and_then(|cache| schema::lazily(cache.read()?).ok()) {
             return Ok(Arc::new(schema));
         }
-        let connection = Connection::open(&self.package).await?;
+        let connection = Connection::open(&self.package, Heap::Roomy).await?;
         let schemas = ask_for_schemas(&connection).await?;
         let schema = schema::verify(&schemas).and_then(|()| schema::lazily(schemas.clone())).map_err(|reason| {
             Reports::error(format!("provider {} gave a schema that is not valid", connection.name), reason)
@@ -84,13 +96,10 @@ impl ProviderFactory for PluginFactory {
     }
 
     async fn start(&self) -> Result<Arc<dyn ProviderWriter>, Reports> {
-        let schema = self.schema().await?;
-        let spare = self.spare.lock().take().filter(|connection| !connection.is_dead());
-        let connection = match spare {
-            Some(connection) => connection,
-            None => renewal::start(&self.package, &schema).await?,
-        };
-        let plugin = Renewing::new(connection, self.package.clone(), schema.clone());
-        Ok(Arc::new(Client::new(plugin, schema, self.settings.terraform_version.clone())))
+        self.client(Heap::Roomy).await
+    }
+
+    async fn start_frugal(&self) -> Result<Arc<dyn ProviderWriter>, Reports> {
+        self.client(Heap::Frugal).await
     }
 }

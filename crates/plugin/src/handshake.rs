@@ -18,12 +18,20 @@ const HEAP_GROWTH: &str = "400";
 static HEAP_LIMIT: LazyLock<Option<String>> =
     LazyLock::new(|| terrane_system::memory::total_bytes().map(|bytes| (bytes / 3).to_string()));
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Heap {
+    /// It grows by [`HEAP_GROWTH`].
+    Roomy,
+    /// As under Terraform.
+    Frugal,
+}
+
 /// Providers log requests and responses, secrets and all, so `TF_LOG` alone does not ask for their logs.
 pub(crate) fn logs_are_wanted() -> bool {
     env::var("TF_LOG_PROVIDER").is_ok_and(|level| !level.is_empty() && !level.eq_ignore_ascii_case("off"))
 }
 
-pub(crate) fn command(program: &Path, provider_name: &str, socket_folder: &Path) -> Command {
+pub(crate) fn command(program: &Path, provider_name: &str, socket_folder: &Path, heap: Heap) -> Command {
     let mut command = Command::new(program);
     command
         .env("TF_PLUGIN_MAGIC_COOKIE", COOKIE)
@@ -36,7 +44,9 @@ pub(crate) fn command(program: &Path, provider_name: &str, socket_folder: &Path)
             command.env(name, value);
         }
     };
-    unless_set("GOGC", HEAP_GROWTH);
+    if heap == Heap::Roomy {
+        unless_set("GOGC", HEAP_GROWTH);
+    }
     HEAP_LIMIT.iter().for_each(|bytes| unless_set("GOMEMLIMIT", bytes));
     if !logs_are_wanted() {
         SDK_LOGS.iter().for_each(|name| unless_set(name, "off"));

@@ -16,6 +16,7 @@ use prost::Message;
 use terrane_provider::{ProviderSchema, Reports};
 
 use crate::connection::Connection;
+use crate::handshake::Heap;
 use crate::protocol::{self, Method};
 use crate::{Package, reports, wire};
 
@@ -73,8 +74,8 @@ impl Processes {
 }
 
 /// A process that is ready for any call.
-pub(crate) async fn start(package: &Package, schema: &ProviderSchema) -> Result<Connection, Reports> {
-    let connection = Connection::open(package).await?;
+pub(crate) async fn start(package: &Package, schema: &ProviderSchema, heap: Heap) -> Result<Connection, Reports> {
+    let connection = Connection::open(package, heap).await?;
     if !schema.capabilities.get_provider_schema_optional {
         connection.call::<_, wire::Empty>(protocol::GET_SCHEMA, wire::Empty {}).await?;
     }
@@ -129,12 +130,11 @@ impl Renewing {
 
     /// What to tell the next process, if it is time for one.
     fn count_call(&self) -> Option<Setup> {
-        let has_settings = self.schema.provider.block.names().next().is_some();
         let mut processes = self.processes.lock();
         processes.calls += 1;
         // A death is to be reported, not mended in silence.
-        if has_settings
-            || processes.calls < CALLS_OF_A_PROCESS
+        if processes.calls < CALLS_OF_A_PROCESS
+            || self.schema.has_settings()
             || processes.next.is_some()
             || processes.current.is_dead()
         {
@@ -147,7 +147,7 @@ impl Renewing {
     /// If that fails, the current process goes on.
     async fn prepare_next(&self, setup: Setup) {
         let prepare = async {
-            let next = start(&self.package, &self.schema).await?;
+            let next = start(&self.package, &self.schema, Heap::Roomy).await?;
             if let Some(request) = setup.validated.clone() {
                 next.call::<_, wire::ValidateProviderResponse>(protocol::VALIDATE_PROVIDER, request).await?;
             }

@@ -100,4 +100,9 @@ pub trait ProviderFactory: Send + Sync {
 
     /// A new instance, not yet configured. A large provider takes half a second to start: start few.
     async fn start(&self) -> Result<Arc<dyn ProviderWriter>, Reports>;
+
+    /// The same, but it spares memory rather than time.
+    async fn start_frugal(&self) -> Result<Arc<dyn ProviderWriter>, Reports> {
+        self.start().await
+    }
 }

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
-use terrane_address::{AbsProviderConfig, AbsResourceInstance, ConfigResource, ModuleInstance, Resource, ResourceMode};
+use terrane_address::{AbsProviderConfig, AbsResourceInstance, Dependencies, ModuleInstance, Resource, ResourceMode};
 
-use self::object::{Dependencies, ObjectEntry, parse_dependencies};
+use self::object::{Listed, ObjectEntry, parse_dependencies};
 use crate::model::are_siblings;
 use crate::{CheckResult, Instance, Output, RawJson, State, raw_json};
 
@@ -135,7 +135,7 @@ impl ResourceEntry<RawJson> {
     fn add_to(
         self,
         state: &mut State,
-        dependency_lists: &mut HashMap<String, Arc<[ConfigResource]>>,
+        dependency_lists: &mut HashMap<String, Dependencies>,
     ) -> Result<(), FormatError> {
         let damaged = |fault: &str| FormatError::Damaged(format!("{}.{} has {fault}", self.type_name, self.name));
         let module = match self.module.as_str() {
@@ -170,7 +170,7 @@ impl ResourceEntry<RawJson> {
         for (mut entry, provider) in objects.into_iter().zip(providers) {
             let address = resource.instance(entry.key().ok_or_else(|| damaged("an invalid index_key"))?);
             let dependencies = match &entry.dependencies {
-                None => Arc::default(),
+                None => Dependencies::default(),
                 Some(list) if let Some(known) = dependency_lists.get(list.as_str()) => known.clone(),
                 Some(list) => {
                     let parsed = parse_dependencies(list).ok_or_else(|| damaged("an invalid dependency"))?;
@@ -220,7 +220,7 @@ impl<D> ResourceEntry<D> {
     }
 }
 
-fn resource_entry<'a>(siblings: &[(&'a AbsResourceInstance, &'a Instance)]) -> ResourceEntry<Dependencies<'a>> {
+fn resource_entry<'a>(siblings: &[(&'a AbsResourceInstance, &'a Instance)]) -> ResourceEntry<Listed<'a>> {
     let (first, instance) = siblings[0];
     let is_shared = instance.provider.key.is_none() && siblings.iter().all(|(_, it)| it.provider == instance.provider);
     let objects = siblings.iter().flat_map(|&(address, instance)| {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
-use terrane_address::ConfigResource;
+use terrane_address::Dependencies;
 use terrane_value::Path;
 
 use crate::RawJson;
@@ -22,7 +22,7 @@ pub struct StoredObject {
     pub sensitive_paths: Vec<Path>,
     pub tainted: bool,
     pub create_before_destroy: bool,
-    pub dependencies: Arc<[ConfigResource]>,
+    pub dependencies: Dependencies,
 }
 
 /// Attributes under the schema of their `schema_version`, which only the provider still knows.
@@ -44,7 +44,7 @@ impl StoredObject {
             sensitive_paths: Vec::new(),
             tainted: false,
             create_before_destroy: false,
-            dependencies: Arc::default(),
+            dependencies: Dependencies::default(),
         }
     }
 
@@ -64,7 +64,7 @@ impl StoredObject {
     }
 }
 
-/// The order of paths and dependencies is not compared: the peers sort them in their own ways.
+/// The order of paths is not compared: the peers sort them in their own ways.
 impl PartialEq for StoredObject {
     fn eq(&self, other: &Self) -> bool {
         self.schema_version == other.schema_version
@@ -73,7 +73,7 @@ impl PartialEq for StoredObject {
             && self.create_before_destroy == other.create_before_destroy
             && self.private == other.private
             && same_members(&self.sensitive_paths, &other.sensitive_paths)
-            && same_members(&self.dependencies, &other.dependencies)
+            && self.dependencies == other.dependencies
             && self.identity == other.identity
             && self.attributes == other.attributes
     }

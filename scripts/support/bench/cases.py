@@ -9,7 +9,6 @@ STEPS = {
     "plan": ["plan", "-out=saved.plan"],
     "apply": ["apply", "saved.plan"],
     "replan": ["plan", "-detailed-exitcode"],
-    "unsaved plan": ["plan"],
     "rounds": ["apply", "-auto-approve"],
     "import-only": ["apply", "-import-only", "-auto-approve"],
     "validate": ["validate"],
@@ -22,7 +21,6 @@ STEPS = {
     "codify": ["codify"],
     "test": ["test"],
     "discover": ["discover"],
-    "discover, ten at a time": ["discover", "-parallelism=10"],
 }
 CYCLE = ("plan", "apply", "replan")
 LOG_GROUPS = 200
@@ -50,6 +48,15 @@ import {{
   for_each = [for index in range({LOG_GROUPS}) : index]
   to       = aws_cloudwatch_log_group.all[each.key]
   id       = "group-${{each.key}}"
+}}
+"""
+# The provider keeps more of each call for this type than for a log group.
+RULES = f"""{AWS}
+resource "aws_vpc_security_group_ingress_rule" "all" {{
+  count             = SIZE
+  security_group_id = "sg-1"
+  cidr_ipv4         = "10.0.0.0/8"
+  ip_protocol       = "-1"
 }}
 """
 # range() stops at 1024.
@@ -165,6 +172,9 @@ resource "terraform_data" "a" { input = var.all[var.key].name }
 SEARCHES = (
     WHOLE_MAP + 'output "found" { value = length([for key in local.keys : key if contains(keys(local.all), key)]) }'
 )
+LINK = "input = BEFORE[*].id"
+# Known only once the block before has been applied.
+LATE_COUNT = 'count = BEFORE[0].id == "" ? 0 : 1'
 TWO_MODULES = """
 module "first" { source = "./unit" }
 module "second" {
@@ -174,19 +184,11 @@ module "second" {
 """
 
 
-def blocks(size: int, argument: Callable[[int], str] = lambda _: "") -> str:
-    return "".join(f'resource "null_resource" "r{index}" {{\n  {argument(index)}\n}}\n' for index in range(size))
-
-
-def chain(size: int) -> str:
-    return blocks(size, lambda index: f"triggers = {{ on = null_resource.r{index - 1}.id }}" if index else "")
-
-
-def rounds(size: int) -> str:
-    """Each `count` is known only once the block before it has been applied."""
-    return blocks(
-        size, lambda index: f'count = null_resource.r{index - 1}[0].id == "" ? 0 : 1' if index else "count = 1"
-    )
+def blocks(size: int, argument: str = "", type_name: str = "terraform_data") -> str:
+    """Each but the first has `argument`, in which BEFORE is the block before it. The built-in type leaves no provider's
+    time to hide ours."""
+    bodies = ["count = 1", *(argument.replace("BEFORE", f"{type_name}.r{index}") for index in range(size - 1))]
+    return "".join(f'resource "{type_name}" "r{index}" {{\n  {body}\n}}\n' for index, body in enumerate(bodies))
 
 
 def services(groups: int, parameters: int, topics: int) -> str:
@@ -199,13 +201,18 @@ def services(groups: int, parameters: int, topics: int) -> str:
     return AWS + "".join(block.format(*kind) for kind in kinds)
 
 
+def aliased(aliases: int, groups: int) -> str:
+    provider = AWS.replace("\n}", '\n  alias = "NAME"\n  default_tags {\n    tags = { Team = "NAME" }\n  }\n}')
+    resource = 'resource "aws_cloudwatch_log_group" "NAME" {\n  provider = aws.NAME\n  name_prefix = "g"\n'
+    text = f"{provider}{resource}  count = {groups}\n}}\n"
+    return "".join(text.replace("NAME", f"team{index}") for index in range(aliases))
+
+
 @dataclass(frozen=True)
 class Distance:
     # Seconds for each call, and calls a second, by service.
     latencies: dict[str, float]
     limits: dict[str, int]
-    # The least ratio of the faster peer's wall time to ours.
-    goal: float = 1
 
 
 @dataclass(frozen=True)
@@ -236,15 +243,17 @@ class Case:
     files: dict[str, str] = field(default_factory=lambda: {"unit/main.tf": UNIT})
 
 
-def distant(title: str, text: str, distance: Distance) -> Case:
-    return Case(title, text, steps=("replan",), warm_up=("plan", "apply"), megabytes=None, distance=distance)
+def distant(title: str, text: str, distance: Distance, wall_ratio: float = 1) -> Case:
+    return Case(
+        title, text, 0, ("replan",), ("plan", "apply"), wall_ratio=wall_ratio, megabytes=None, distance=distance
+    )
 
 
 def sized(write: Callable[[int], str], steps: tuple[str, ...] = CYCLE, unit: str = UNIT) -> Callable[[int], Case]:
     return lambda size: Case("", write(size), size, steps, megabytes=None, files={"unit/main.tf": unit})
 
 
-PLAN = ("unsaved plan",)
+PLAN, ROUNDS = ("plan",), ("rounds",)
 # The smaller size, and the work at any size.
 GROWING: dict[str, tuple[int, Callable[[int], Case]]] = {
     "imports": (1000, sized(lambda _: KEYS + IMPORTS)),
@@ -254,16 +263,18 @@ GROWING: dict[str, tuple[int, Callable[[int], Case]]] = {
     "modules": (1000, sized(lambda _: KEYS + MODULES)),
     "typed_maps": (500, sized(lambda _: TYPED_MAPS, unit=TYPED_UNIT)),
     "contains": (5000, sized(lambda _: SEARCHES)),
-    "rounds": (10, sized(rounds, ("rounds",))),
+    "rounds": (10, sized(lambda size: blocks(size, LATE_COUNT, "null_resource"), ROUNDS)),
+    "rounds_without_a_provider": (10, sized(lambda size: blocks(size, LATE_COUNT), ROUNDS)),
     "module_depends_on": (100, lambda size: sized(lambda _: TWO_MODULES, PLAN, blocks(size))(size)),
-    "chain": (200, sized(chain, PLAN)),
+    "chain": (200, sized(lambda size: blocks(size, LINK), PLAN)),
 }
 FAR = dict.fromkeys(("logs", "ssm", "sns"), 0.25)
 CASES = {
     "distant_one_limit": distant(
         "600 objects at 250 ms, one service limited to 25 calls a second",
         services(80, 260, 260),
-        Distance(FAR, {"logs": 25}, goal=4),
+        Distance(FAR, {"logs": 25}),
+        wall_ratio=4,
     ),
     "distant_all_limits": distant(
         "The same, limited to 10, 60 and 100 a second",
@@ -280,20 +291,26 @@ CASES = {
         services(300, 0, 0),
         Distance({"logs": 0.03}, {"logs": 100}),
     ),
+    "distant_strict": distant(
+        "100 objects of one service at 100 ms, limited to 5 a second",
+        services(100, 0, 0),
+        Distance({"logs": 0.1}, {"logs": 5}),
+    ),
+    "distant_aliases": distant(
+        "300 objects through six aliases of one account, at 250 ms, limited to 25 a second",
+        aliased(6, 50),
+        Distance(FAR, {"logs": 25}),
+    ),
     "one_group": Case("One AWS log group", ONE_GROUP, steps=("plan",), warm_up=("plan",), ratios=(8,)),
     "group_imports": Case(f"{LOG_GROUPS} AWS imports", GROUP_IMPORTS, steps=("plan",), ratios=(5,)),
     "imports": Case("1,000 imports", KEYS + IMPORTS, 1000, ("plan",), ratios=(4,)),
     "flat": Case("3,000 instances", FLAT, 3000, ratios=(3, 3, 3)),
     "pairs": Case("1,000 pairs", PAIRS, 1000, ratios=(12, 20, 5)),
     "modules": Case("500 module instances", KEYS + MODULES, 500, ratios=(6, 4, 3)),
-    "many_groups": Case(
-        "5,000 new AWS log groups",
-        services(5000, 0, 0),
-        steps=("plan",),
-        warm_up=("validate",),
-        ratios=(1,),
-        megabytes=None,
+    "many_rules": Case(
+        "10,000 new AWS ingress rules", RULES, 10000, ("plan",), ("validate",), ratios=(1,), megabytes=None
     ),
+    "many_aliases": Case("Ten aliases of AWS", aliased(10, 100), 0, ("plan",), ("validate",), ratios=(1,)),
     "mocked": Case(
         "10 runs on a mock of AWS",
         MOCKED,
@@ -346,9 +363,10 @@ CASES = {
     "discover": Case(
         "An account of 95 objects",
         services(30, 35, 30),
-        steps=("discover", "discover, ten at a time"),
+        steps=("discover",),
         warm_up=("plan", "apply"),
         megabytes=None,
+        seconds=16,
     ),
     "import_only": Case("50,000 imports", KEYS + IMPORTS, 50000, ("import-only",), megabytes=500),
 } | {f"growth_{name}_{size}": work(size) for name, (small, work) in GROWING.items() for size in (small, 10 * small)}

@@ -109,8 +109,9 @@ class Report:
         allowed = max(REFUSALS_GOAL, self.least(row, PEERS, "refused"))
         ours = self.judged(figures("terrane"), self.ours(row, "refused") <= allowed, f"refusals of {label(row)}")
         ratio = self.least(row, PEERS, "wall") / self.ours(row, "wall")
-        judged = self.judged(f"{ratio:.1f}×", ratio >= distance.goal, f"wall time of {label(row)}") if ratio else ""
-        return [CASES[row[0]].title, ours, *map(figures, PEERS), judged, f"{distance.goal}×"]
+        goal = CASES[row[0]].wall_ratio
+        judged = self.judged(f"{ratio:.1f}×", ratio >= goal, f"wall time of {label(row)}") if ratio else ""
+        return [CASES[row[0]].title, ours, *map(figures, PEERS), judged, f"{goal}×"]
 
     def memory_row(self, row: Row) -> list[str]:
         return [label(row), self.our_memory(row), *(self.memory(row, peer) for peer in PEERS)]

@@ -6,6 +6,7 @@ mod managed;
 mod owners;
 mod parents;
 mod plural;
+mod retries;
 mod schedule;
 #[cfg(test)]
 mod tests;
@@ -48,7 +49,8 @@ pub struct Inventory {
 }
 
 pub async fn take(site: &Site<'_>, options: &Options<'_>) -> Result<Inventory, Diagnostics> {
-    let mut inventory = Inventory::default();
+    let (mut inventory, patience) = (Inventory::default(), options.patience);
+    site.inspector.use_defaults(Box::new(move |provider, settings| retries::limited(provider, settings, patience)));
     let mut schemas = Vec::new();
     for local in providers(site) {
         if let Some(for_each) = site.config.root().module.providers.get(&local).and_then(|it| it.for_each.as_ref()) {
@@ -164,7 +166,7 @@ impl Inventory {
             _ => Ok(false),
         };
         let all: Vec<_> = unowned.iter().collect();
-        let verdicts = site.ask_each(&all, "judge", |position| judge(all[position])).await;
+        let verdicts = site.ask_each(&all, None, |position| judge(all[position])).await;
         let mut doubtful = BTreeMap::new();
         for (found, verdict) in unowned.into_iter().zip(verdicts) {
             if verdict == Ok(true) {

@@ -40,7 +40,7 @@ impl<'a> Owners<'a> {
         }
         let objects: Vec<_> = all.iter().map(|(found, _)| found).collect();
         let ask = |position: usize| self.others(objects[position], all[position].1.is_empty());
-        let answers = self.site.ask_each(&objects, "marks", ask).await;
+        let answers = self.site.ask_each(&objects, None, ask).await;
         warnings.extend(answers.iter().find_map(|answer| answer.as_ref().err()?.first()).map(|cause| {
             Diagnostic::warning("some objects that are called unmanaged may belong to a stack or a controller")
                 .detail(format!("Their marks could not be read: {cause}"))

@@ -5,7 +5,6 @@
 
 use std::sync::Arc;
 
-use futures::{StreamExt, stream};
 use indexmap::IndexSet;
 use terrane_naming::Listings;
 use terrane_pace::Permit;
@@ -95,11 +94,9 @@ impl Lister<'_> {
             if !matches!(answers.last(), Some(Ok(Some(_)))) {
                 continue;
             }
-            let imports: Vec<_> =
-                ids.iter().skip(answers.len()).map(|id| self.import(type_name, id, &listings)).collect();
-            answers.extend(
-                stream::iter(imports).buffered(self.site.inspector.run().width(type_name)).collect::<Vec<_>>().await,
-            );
+            let (tried, width) = (answers.len(), self.site.inspector.run().width(type_name));
+            let import = |position: usize| self.import(type_name, ids[tried + position], &listings);
+            answers.extend(terrane_pace::each(ids.len() - tried, width, import).await);
             let failure = answers.iter().find_map(|answer| answer.as_ref().err().cloned());
             let objects =
                 answers.into_iter().zip(ids).filter_map(|(answer, id)| Some((answer.ok()??, Some(id.to_owned()))));

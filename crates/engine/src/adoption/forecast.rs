@@ -8,9 +8,8 @@ use std::sync::{Arc, OnceLock, Weak};
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use terrane_address::{AbsResourceInstance, ConfigResource, InstanceKey, ModuleInstance, ResourceMode};
+use terrane_address::{AbsResourceInstance, ConfigResource, Dependencies, InstanceKey, ModuleInstance, ResourceMode};
 use terrane_eval::blocker::{Blocker, Outcome};
-use terrane_eval::graph::{Graph, NodeId};
 use terrane_eval::walk::{Block, Client, Conditions, Instance, Phase, Walk};
 use terrane_plan::{Action, Preview};
 use terrane_value::Value;
@@ -99,9 +98,9 @@ impl Phase for NextPlan {
         block.each_instance(value).await
     }
 
-    fn is_pending(&self, graph: &Graph, _: &ModuleInstance, resources: &[NodeId]) -> bool {
+    fn is_pending(&self, _: &ModuleInstance, resources: &Dependencies) -> bool {
         let changes = self.changes.lock();
-        resources.iter().filter_map(|&id| graph[id].resource()).any(|resource| changes.contains_key(&resource.address))
+        resources.iter().any(|block| changes.contains_key(block))
     }
 }
 

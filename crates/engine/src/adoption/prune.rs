@@ -31,7 +31,6 @@ pub async fn finished_imports(walk: &Arc<Walk>, state: &State) -> Outcome<Vec<Sp
 
 fn may_apply_again(walk: &Walk, id: NodeId, import: &Import) -> bool {
     let is_off = |expr| terrane_lang::evaluate_constant(expr).is_ok_and(|value| value.as_bool() == Some(false));
-    let mut sources = walk.graph[id].resources.iter().filter_map(|&id| walk.graph[id].resource());
     import.create_when_missing.as_ref().is_some_and(|expr| !is_off(expr))
-        || sources.any(|source| source.address.resource.mode == ResourceMode::Managed)
+        || walk.graph[id].resources.iter().any(|source| source.resource.mode == ResourceMode::Managed)
 }

@@ -64,10 +64,8 @@ impl Applier {
     async fn evaluate_conclusions(&self) -> Vec<Edit> {
         let (plan, walk, graph) = (&self.plan, &self.live, &self.live.graph);
         let deferred: FxHashSet<&ConfigResource> = plan.deferred.iter().map(|deferred| &deferred.block).collect();
-        let is_deferred =
-            |&id: &usize| graph[id].resource().is_some_and(|resource| deferred.contains(&resource.address));
         let mut selection = Selection::targeted(graph, &plan.options.targets);
-        selection.retain(graph, |id, node| {
+        selection.retain(graph, |_, node| {
             let is_conclusion = match &node.declaration {
                 Declaration::Output(output) => node.module.is_root() || !output.preconditions.is_empty(),
                 Declaration::Variable { variable, .. } => !variable.validations.is_empty(),
@@ -75,7 +73,8 @@ impl Applier {
                 Declaration::Check(_) => true,
                 _ => false,
             };
-            is_conclusion && !is_deferred(&id) && !node.resources.iter().any(is_deferred)
+            let mut needed = node.resource().map(|resource| &resource.address).into_iter().chain(node.resources.iter());
+            is_conclusion && !needed.any(|block| deferred.contains(block))
         });
         selection.add_enclosing_calls(graph);
         let blocked = walk.demand(&selection).await;

@@ -75,6 +75,7 @@ pub async fn record(writer: &StateWriter, edits: Vec<Edit>, settles: Option<Inte
 pub async fn apply(run: &Arc<Run>, plan: Arc<Plan>, writer: &StateWriter, import_only: bool) -> (Applied, PriorRounds) {
     let import_only = import_only || plan.options.import_only;
     run.learn_dialect(&plan.prior_state);
+    run.expect_objects(plan.changes.len());
     let report = match begin(&plan, writer, import_only).await {
         Err(error) => Report { blockers: vec![error.into()], ..Report::default() },
         Ok(()) if import_only => record_imports(run, &plan, writer).await,
@@ -115,10 +116,10 @@ async fn begin(plan: &Plan, writer: &StateWriter, import_only: bool) -> Result<(
     Ok(writer.begin(&imports::before_imports(plan)).await?)
 }
 
-fn planned_walk(run: &Arc<Run>, graph: Graph, pool: &Arc<Pool>, plan: &Arc<Plan>) -> Arc<Walk> {
+fn planned_walk(run: &Arc<Run>, graph: &Arc<Graph>, pool: &Arc<Pool>, plan: &Arc<Plan>) -> Arc<Walk> {
     let settings =
         Settings { mode: Evaluation::Apply, timestamp: Some(plan.timestamp.clone()), conditions: Conditions::Skipped };
-    Walk::new(run, &Arc::new(graph), pool, Arc::new(AsPlanned::new(plan)), settings)
+    Walk::new(run, graph, pool, Arc::new(AsPlanned::new(plan)), settings)
 }
 
 /// All of an import-only apply. Its pool has no writers.
@@ -127,7 +128,7 @@ async fn record_imports(run: &Arc<Run>, plan: &Arc<Plan>, writer: &StateWriter) 
     let providers: FxHashSet<_> =
         plan.changes.iter().filter(|it| it.importing.is_some()).map(|it| it.provider.without_key()).collect();
     let graph = graph::compile(run, providers.into_iter().map(Key::Provider)).await;
-    let walk = planned_walk(run, graph, &pool, plan);
+    let walk = planned_walk(run, &graph, &pool, plan);
     let mut report = Report::default();
     report.count_imports(imports::record_found(&walk, plan, writer).await);
     if report.blockers.is_empty() && !plan.outputs.is_empty() {
@@ -141,7 +142,7 @@ async fn record_imports(run: &Arc<Run>, plan: &Arc<Plan>, writer: &StateWriter) 
 async fn carry_out(run: &Arc<Run>, plan: &Arc<Plan>, writer: &StateWriter) -> Report {
     let (pool, writers) = Pool::writing(run);
     let graph = graph::compile(run, whole_roots(run, &plan.prior_state)).await;
-    let planned = planned_walk(run, graph, &pool, plan);
+    let planned = planned_walk(run, &graph, &pool, plan);
     let results = Arc::new(Results::new(plan));
     let creates_first = |change: &Change| matches!(change.action, Action::CreateThenDelete | Action::CreateThenForget);
     let creating_first = plan.changes.iter().enumerate().filter(|(_, change)| creates_first(change));

@@ -1,7 +1,6 @@
 //! Reading a data source.
 
-use std::sync::Arc;
-
+use terrane_address::Dependencies;
 use terrane_eval::blocker::Outcome;
 use terrane_eval::walk::Client;
 use terrane_plan::Step;
@@ -31,6 +30,6 @@ pub async fn read_data(client: &Client, config: &Value) -> Outcome<InstanceObjec
         object: Object::new(value),
         tainted: false,
         create_before_destroy: false,
-        dependencies: Arc::default(),
+        dependencies: Dependencies::default(),
     })
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use terrane_address::{AbsResourceInstance, ConfigResource};
+use terrane_address::{AbsResourceInstance, Dependencies};
 use terrane_eval::blocker::Outcome;
 use terrane_eval::graph::ResourceNode;
 use terrane_eval::walk::Client;
@@ -18,7 +18,7 @@ pub struct InstanceObject {
     pub object: Object,
     pub tainted: bool,
     pub create_before_destroy: bool,
-    pub dependencies: Arc<[ConfigResource]>,
+    pub dependencies: Dependencies,
 }
 
 pub fn mark_at(value: &Value, paths: &[Path]) -> Value {

@@ -65,7 +65,7 @@ impl Aside {
 
     /// A walk over some declarations, in which resources have the values of a state after these moves.
     pub async fn walk(&self, roots: Vec<Key>, state: &State, moves: moves::Outcome) -> Arc<Walk> {
-        let graph = Arc::new(graph::compile(&self.run, roots).await);
+        let graph = graph::compile(&self.run, roots).await;
         let access = if self.is_command { Access::Offline } else { Access::NoPrompts };
         let timestamp = Some(self.timestamp.clone());
         let settings = Settings { mode: Mode::Plan, timestamp, conditions: Conditions::Enforced };

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
-use terrane_address::{AbsProviderConfig, AbsResource, AbsResourceInstance, ConfigResource, ModuleInstance};
+use terrane_address::{
+    AbsProviderConfig, AbsResource, AbsResourceInstance, ConfigResource, Dependencies, ModuleInstance,
+};
 use terrane_config::moves;
 use terrane_eval::blocker::{Blocker, Outcome};
-use terrane_eval::graph::{Graph, NodeId, ResourceNode};
+use terrane_eval::graph::ResourceNode;
 use terrane_eval::walk::{Client, Walk};
 use terrane_pace::Permit;
 use terrane_plan::order::{enclosing_modules, shared_module};
@@ -128,7 +130,8 @@ impl PlanBuilder {
         client.hide_secrets(before.value());
         if let Some(node) = node.filter(|_| deposed.is_none()) {
             before.create_before_destroy = node.create_before_destroy;
-            before.dependencies = merged(&before.dependencies, &node.dependencies);
+            // Until an object has been changed, it may still need what it used to depend on.
+            before.dependencies = node.dependencies.union(&before.dependencies);
         }
         let mut now = Some(before.clone());
         if refresh && self.reads_again(address) {
@@ -220,10 +223,9 @@ impl PlanBuilder {
         draft.pending.extend(enclosing_modules(&address.module).map(|module| (address.config(), module)));
     }
 
-    pub fn is_pending(&self, graph: &Graph, from: &ModuleInstance, resources: &[NodeId]) -> bool {
+    pub fn is_pending(&self, from: &ModuleInstance, resources: &Dependencies) -> bool {
         let draft = self.draft.lock();
-        let mut blocks = resources.iter().filter_map(|&id| Some(&graph[id].resource()?.address));
-        blocks.any(|block| draft.pending.contains(&(block.clone(), shared_module(from, block))))
+        resources.iter().any(|block| draft.pending.contains(&(block.clone(), shared_module(from, block))))
     }
 
     pub fn is_altered(&self, resource: &AbsResource) -> bool {
@@ -285,13 +287,4 @@ fn drift(client: &Client, before: &Object, now: Option<&InstanceObject>) -> Chan
     let after = now.map_or_else(|| Value::null(client.schema().ty().clone()), |now| now.value().clone());
     let action = if now.is_some() { Action::Update } else { Action::Delete };
     Change { action, after, after_identity: now.and_then(|now| now.object.identity.clone()), ..unchanged }
-}
-
-/// Until an object has been changed, it may still need what it used to depend on.
-fn merged(recalled: &Arc<[ConfigResource]>, configured: &Arc<[ConfigResource]>) -> Arc<[ConfigResource]> {
-    if recalled == configured || recalled.iter().all(|dependency| configured.binary_search(dependency).is_ok()) {
-        return configured.clone();
-    }
-    let all: std::collections::BTreeSet<_> = recalled.iter().chain(configured.iter()).cloned().collect();
-    all.into_iter().collect()
 }

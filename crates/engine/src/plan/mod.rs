@@ -75,6 +75,7 @@ struct Planner {
 
 pub async fn plan(run: &Arc<Run>, request: Request<'_>) -> (Plan, Diagnostics) {
     run.learn_dialect(request.state);
+    run.expect_objects(request.state.instances().len());
     let pool = Pool::reading(run);
     let (mut plan, mut diagnostics) = plan_with(run, &pool, request, Leads::default()).await;
     // Others may change their states while this plan waits for approval.
@@ -110,7 +111,7 @@ async fn plan_with(run: &Arc<Run>, pool: &Arc<Pool>, request: Request<'_>, leads
         true => scoped_roots(run, &builder, &consent, command.as_ref()),
         false => [whole_roots(run, &builder.prior), consent.interrupted.providers(&run.config)].concat(),
     };
-    let graph = Arc::new(graph::compile(run, roots).await);
+    let graph = graph::compile(run, roots).await;
     let is_validated = !builder.prior_rounds.is_empty() || run.test.as_ref().is_some_and(|test| test.is_validated());
     if !is_scoped && !is_validated {
         diagnostics.extend(validate(run, &graph, pool).await);
@@ -175,6 +176,7 @@ impl Planner {
     }
 
     async fn plan_changes(&mut self) {
+        self.walk.count_ahead(&self.selection).await;
         self.blocked = self.walk.demand(&self.selection).await;
         let removals = removals::plan_undeclared(&self.walk, &self.builder, &self.options).await;
         self.blockers.extend(removals);
@@ -191,6 +193,7 @@ impl Planner {
             _ => false,
         });
         self.selection.add_enclosing_calls(&graph);
+        self.walk.count_ahead(&self.selection).await;
         self.blocked = self.walk.demand(&self.selection).await;
         self.blockers.extend(phase.carry_out_moves(&self.walk).await);
         self.walk.warn(adoption::stray_imports(&self.walk, &self.options).await);

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use rustc_hash::FxHashSet;
-use terrane_address::{AbsResourceInstance, ModuleInstance, ResourceMode, Targets};
+use terrane_address::{AbsResourceInstance, Dependencies, ModuleInstance, ResourceMode, Targets};
 use terrane_eval::blocker::{Blocker, Outcome};
-use terrane_eval::graph::{Graph, NodeId};
 use terrane_eval::walk::{Block, Client, Instance, Phase};
 use terrane_plan::{Action, Change, Event, Options, Reason};
 use terrane_value::Value;
@@ -56,8 +55,8 @@ impl Phase for NormalPhase {
         Blocker::gather(blockers.into_iter().map(Err).chain([value])).map(|mut values| values.remove(0))
     }
 
-    fn is_pending(&self, graph: &Graph, from: &ModuleInstance, resources: &[NodeId]) -> bool {
-        self.builder.is_pending(graph, from, resources)
+    fn is_pending(&self, from: &ModuleInstance, resources: &Dependencies) -> bool {
+        self.builder.is_pending(from, resources)
     }
 }
 

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use futures::{FutureExt, StreamExt};
-use terrane_address::{AbsResourceInstance, InstanceKey, ModuleInstance, ResourceMode, Targets};
+use futures::FutureExt;
+use terrane_address::{AbsResourceInstance, Dependencies, InstanceKey, ModuleInstance, ResourceMode, Targets};
 use terrane_config::{Repetition, moves};
 use terrane_eval::blocker::{Blocker, Outcome};
 use terrane_eval::cell::{Cell, Cells};
-use terrane_eval::graph::{Graph, NodeId};
 use terrane_eval::run::Run;
 use terrane_eval::walk::{Access, Block, Client, Instance, Phase, Walk};
 use terrane_plan::Event;
@@ -50,8 +49,8 @@ impl Phase for PriorStatePhase {
         block.each_instance(async |instance| self.managed(&instance).await).await
     }
 
-    fn is_pending(&self, graph: &Graph, from: &ModuleInstance, resources: &[NodeId]) -> bool {
-        self.builder.is_pending(graph, from, resources)
+    fn is_pending(&self, from: &ModuleInstance, resources: &Dependencies) -> bool {
+        self.builder.is_pending(from, resources)
     }
 
     fn access(&self) -> Access {
@@ -117,8 +116,8 @@ impl PriorStatePhase {
         if addresses.is_empty() || !is_gapless {
             return Ok(None);
         }
-        let reads = futures::stream::iter(0..addresses.len()).map(|index| self.existing(block, &addresses[index]));
-        let mut values = Blocker::gather(reads.buffered(block.width()).collect::<Vec<_>>().await)?;
+        let read = |position: usize| self.existing(block, &addresses[position]);
+        let mut values = Blocker::gather(terrane_pace::each(addresses.len(), block.width(), read).await)?;
         let names = addresses.iter().filter_map(|address| match &address.key {
             InstanceKey::String(name) => Some(name.clone()),
             _ => None,

@@ -1,49 +1,53 @@
 //! What can be worked out once every node is there: cycles, transitive dependencies and their consequences.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
-use rustc_hash::{FxHashMap, FxHashSet};
-use terrane_address::{ConfigResource, ResourceMode, Subject};
+use roaring::RoaringBitmap;
+use rustc_hash::FxHashSet;
+use terrane_address::{ResourceMode, Subject};
 use terrane_syntax::{Diagnostic, Diagnostics};
 
+use super::dependencies::Blocks;
 use super::{Declaration, Graph, Node, NodeId, Read, Source};
 use crate::blocker::Blocker;
 
 pub fn complete(graph: &mut Graph) {
-    let components = components(graph);
+    let (components, blocks) = (components(graph), Blocks::of(graph));
     for component in &components {
         let is_cycle = component.len() > 1 || graph[component[0]].edges.contains(&component[0]);
         if is_cycle {
             let fault = Blocker::from(cycle_error(graph, component));
             component.iter().for_each(|&id| graph.nodes[id].fault = Some(fault.clone()));
         } else {
-            graph.nodes[component[0]].resources = upstream_resources(graph, component[0]);
+            graph.nodes[component[0]].resources = blocks.behind(graph, &graph[component[0]].edges);
         }
     }
-    let (chains, mut addresses) = (longest_chains(graph, &components), AddressLists::new(graph));
-    let mut created_first = FxHashSet::<NodeId>::default();
-    for (id, chain) in chains.into_iter().enumerate() {
+    let mut created_first = RoaringBitmap::new();
+    for (id, chain) in longest_chains(graph, &components).into_iter().enumerate() {
         let node = &graph[id];
         let findings = node.reads.all().filter_map(|read| check_attributes(graph, read)).flatten();
         let (errors, mut warnings): (Vec<_>, Vec<_>) = findings.partition(Diagnostic::is_error);
         let errors = Diagnostics::from(errors);
         warnings.extend(deprecations(graph, node));
-        let waits_for = waits_for(graph, node);
+        let waits_for = blocks.awaited_by(graph, node);
         graph.warnings.extend(warnings);
         let node = &mut graph.nodes[id];
         if !errors.is_empty() {
             node.fault = Blocker::gather::<()>(node.fault.take().into_iter().chain([errors.into()]).map(Err)).err();
         }
         if let Declaration::Resource(resource) = &mut node.declaration {
-            resource.dependencies = addresses.of(&node.resources);
+            resource.dependencies = node.resources.clone();
             (resource.waits_for, resource.longest_chain) = (waits_for, chain);
-            created_first.extend(node.resources.iter().filter(|_| resource.create_before_destroy));
+            if resource.create_before_destroy {
+                created_first |= &**node.resources.chosen();
+            }
         }
     }
-    for id in created_first {
+    graph.resources_by_address = blocks.nodes;
+    for position in created_first {
+        let id = graph.resources_by_address[position as usize];
         if let Declaration::Resource(resource) = &mut graph.nodes[id].declaration {
             resource.create_before_destroy = resource.address.resource.mode == ResourceMode::Managed;
         }
@@ -60,26 +64,6 @@ fn components(graph: &Graph) -> Vec<Vec<NodeId>> {
     kosaraju_scc(&edges).into_iter().map(|nodes| nodes.into_iter().map(NodeIndex::index).collect()).collect()
 }
 
-fn upstream_resources(graph: &Graph, id: NodeId) -> Arc<[NodeId]> {
-    let edges = &graph[id].edges;
-    let mut sources =
-        edges.iter().filter(|&&edge| graph[edge].resource().is_some() || !graph[edge].resources.is_empty());
-    if let Some(&first) = sources.clone().next()
-        && sources.all(|&edge| {
-            graph[edge].resource().is_none() && Arc::ptr_eq(&graph[edge].resources, &graph[first].resources)
-        })
-    {
-        return graph[first].resources.clone();
-    }
-    let mut all: Vec<NodeId> = edges.iter().copied().filter(|&edge| graph[edge].resource().is_some()).collect();
-    all.extend(edges.iter().flat_map(|&edge| graph[edge].resources.iter()));
-    // It merges the runs that are in order already.
-    all.sort();
-    all.dedup();
-    let same = edges.iter().map(|&edge| &graph[edge].resources).find(|theirs| theirs.len() == all.len());
-    same.cloned().unwrap_or_else(|| all.into())
-}
-
 /// For each node, the most resources that wait for it, one behind another.
 fn longest_chains(graph: &Graph, components: &[Vec<NodeId>]) -> Vec<u32> {
     let mut chains = vec![0; graph.nodes.len()];
@@ -88,33 +72,6 @@ fn longest_chains(graph: &Graph, components: &[Vec<NodeId>]) -> Vec<u32> {
         graph[id].edges.iter().for_each(|&edge| chains[edge] = chains[edge].max(with_own));
     }
     chains
-}
-
-/// Turns lists of resources into their sorted addresses. A thousand blocks may share one list of a thousand.
-struct AddressLists {
-    sorted: Vec<ConfigResource>,
-    /// For each node, its place in `sorted`.
-    ranks: Vec<usize>,
-    made: FxHashMap<*const [NodeId], Arc<[ConfigResource]>>,
-}
-
-impl AddressLists {
-    fn new(graph: &Graph) -> Self {
-        let mut resources: Vec<_> = graph.resources().map(|(id, node)| (node.address.clone(), id)).collect();
-        resources.sort_unstable();
-        let mut ranks = vec![0; graph.nodes.len()];
-        resources.iter().enumerate().for_each(|(rank, (_, id))| ranks[*id] = rank);
-        Self { sorted: resources.into_iter().map(|(address, _)| address).collect(), ranks, made: FxHashMap::default() }
-    }
-
-    fn of(&mut self, resources: &Arc<[NodeId]>) -> Arc<[ConfigResource]> {
-        let make = || {
-            let mut ranks: Vec<_> = resources.iter().map(|&id| self.ranks[id]).collect();
-            ranks.sort();
-            ranks.into_iter().map(|rank| self.sorted[rank].clone()).collect()
-        };
-        self.made.entry(Arc::as_ptr(resources)).or_insert_with(make).clone()
-    }
 }
 
 fn cycle_error(graph: &Graph, cycle: &[NodeId]) -> Diagnostic {
@@ -158,28 +115,4 @@ fn deprecations(graph: &Graph, node: &Node) -> Vec<Diagnostic> {
         }
     }
     warnings
-}
-
-/// A data source waits for the resources that it names itself, and for all that lies behind a `depends_on` of its own
-/// or of a module around it. One with conditions waits for all its dependencies, so that they are judged on the outcome.
-fn waits_for(graph: &Graph, node: &Node) -> Vec<NodeId> {
-    let Some(resource) = node.resource().filter(|it| it.address.resource.mode != ResourceMode::Managed) else {
-        return Vec::new();
-    };
-    let is_data = resource.address.resource.mode == ResourceMode::Data;
-    let mut found: Vec<NodeId> = Vec::new();
-    if is_data && resource.config.has_conditions() {
-        found.extend(node.resources.iter());
-    }
-    let named = node.reads.all().filter(|read| is_data && matches!(read.reference.subject, Subject::Resource { .. }));
-    found.extend(named.flat_map(|read| read.source.nodes()));
-    let calls = graph.calls_around(&node.module);
-    let depends_on = calls.flat_map(|call| &graph[call].reads.order).chain(&node.reads.order);
-    for id in depends_on.flat_map(|read| read.source.nodes()) {
-        if graph[id].resource().is_some() { found.push(id) } else { found.extend(graph[id].resources.iter()) }
-    }
-    found.retain(|&id| graph[id].resource().is_some_and(|it| it.address.resource.mode == ResourceMode::Managed));
-    found.sort_unstable();
-    found.dedup();
-    found
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use terrane_address::{AbsProviderConfig, ConfigResource, ModulePath, Name, Reference, ResourceMode};
+use terrane_address::{AbsProviderConfig, ConfigResource, Dependencies, ModulePath, Name, Reference, ResourceMode};
 use terrane_config::{CheckRule, Config, Import, ModuleNode};
 use terrane_syntax::{Diagnostics, Expr, Suggestions, Traversal};
 
@@ -13,7 +13,18 @@ use crate::blocker::{Blocker, Outcome};
 use crate::run::Run;
 
 /// The graph of `roots` and all that they need. No provider's schema is loaded unless a node uses it.
-pub async fn compile(run: &Run, roots: impl IntoIterator<Item = Key>) -> Graph {
+pub async fn compile(run: &Run, roots: impl IntoIterator<Item = Key>) -> Arc<Graph> {
+    let roots = Vec::from_iter(roots);
+    if let Some((_, graph)) = run.last_graph.lock().as_ref().filter(|(last, _)| *last == roots) {
+        return graph.clone();
+    }
+    let graph = Arc::new(compile_anew(run, &roots).await);
+    run.expect_objects(graph.resources_by_address.len());
+    *run.last_graph.lock() = Some((roots, graph.clone()));
+    graph
+}
+
+async fn compile_anew(run: &Run, roots: &[Key]) -> Graph {
     let mut builder = Builder::new(run, None);
     for module in run.config.modules() {
         for (index, import) in module.module.imports.iter().enumerate() {
@@ -21,7 +32,7 @@ pub async fn compile(run: &Run, roots: impl IntoIterator<Item = Key>) -> Graph {
             blocks.push((module.path.clone(), index));
         }
     }
-    roots.into_iter().for_each(|key| _ = builder.id(key));
+    roots.iter().for_each(|key| _ = builder.id(key.clone()));
     let mut nodes = Vec::new();
     while let Some(key) = builder.keys.get(nodes.len()).cloned() {
         nodes.push(builder.node(key).await);
@@ -30,7 +41,8 @@ pub async fn compile(run: &Run, roots: impl IntoIterator<Item = Key>) -> Graph {
     for (id, node) in nodes.iter().enumerate() {
         by_module.entry(node.module.clone()).or_default().push(id);
     }
-    let mut graph = Graph { nodes, ids: builder.ids, by_module, warnings: builder.warnings };
+    let mut graph =
+        Graph { nodes, ids: builder.ids, by_module, resources_by_address: Vec::new(), warnings: builder.warnings };
     analysis::complete(&mut graph);
     graph
 }
@@ -143,7 +155,7 @@ impl<'a> Builder<'a> {
         edges.sort_unstable();
         edges.dedup();
         let module = path.clone();
-        let mut node = Node { key, module, declaration, reads, edges, resources: Arc::default(), fault: None };
+        let mut node = Node { key, module, declaration, reads, edges, resources: Dependencies::default(), fault: None };
         errors.extend(node.span().and_then(|span| self.run.config.errors_of(span)).into_iter().flatten().cloned());
         if errors.has_errors() {
             faults.push(Err(errors.into()));

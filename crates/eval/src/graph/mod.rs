@@ -4,6 +4,7 @@
 
 mod analysis;
 mod build;
+mod dependencies;
 mod references;
 mod resource;
 mod selection;
@@ -13,7 +14,9 @@ use std::sync::Arc;
 pub use build::compile;
 use rustc_hash::FxHashMap;
 pub use selection::Selection;
-use terrane_address::{AbsProviderConfig, ConfigResource, ModulePath, Name, Reference, Targets, qualified};
+use terrane_address::{
+    AbsProviderConfig, ConfigResource, Dependencies, ModulePath, Name, Reference, Targets, qualified,
+};
 use terrane_config::{Check, Import, Local, ModuleCall, Output, ProviderConfig, ResourceConfig, Variable};
 use terrane_provider::Schema;
 use terrane_syntax::{Diagnostics, Expr, Span};
@@ -70,8 +73,8 @@ pub struct Node {
     pub reads: Reads,
     /// Every node that this one depends on directly.
     pub edges: Vec<NodeId>,
-    /// Every resource that it depends on, directly or not, in order of node.
-    pub resources: Arc<[NodeId]>,
+    /// Every resource that it depends on, directly or not.
+    pub resources: Dependencies,
     pub fault: Option<Blocker>,
 }
 
@@ -126,12 +129,12 @@ pub struct ResourceNode {
     pub imports: Vec<Arc<[NodeId]>>,
     /// A module call around it has a `take_ownership`.
     pub call_may_take_ownership: bool,
-    /// The addresses of [`Node::resources`], in order.
-    pub dependencies: Arc<[ConfigResource]>,
+    /// Its [`Node::resources`].
+    pub dependencies: Dependencies,
     /// As configured, or because a dependant is.
     pub create_before_destroy: bool,
     /// For a data source, the managed resources whose pending changes make it wait for apply.
-    pub waits_for: Vec<NodeId>,
+    pub waits_for: Dependencies,
     /// The most resources that wait for this one, one behind another.
     pub longest_chain: u32,
 }
@@ -140,6 +143,7 @@ pub struct Graph {
     nodes: Vec<Node>,
     ids: FxHashMap<Key, NodeId>,
     by_module: FxHashMap<ModulePath, Vec<NodeId>>,
+    resources_by_address: Vec<NodeId>,
     pub warnings: Diagnostics,
 }
 
@@ -167,6 +171,11 @@ impl Graph {
     pub fn resource(&self, address: &ConfigResource) -> Option<(NodeId, &ResourceNode)> {
         let id = self.id(&Key::Resource(address.clone()))?;
         Some((id, self[id].resource()?))
+    }
+
+    /// The nodes of a node's [`Node::resources`].
+    pub fn resources_behind(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        self[id].resources.chosen().iter().map(|position| self.resources_by_address[position as usize])
     }
 
     /// The call of a module, then that of its caller, and so on.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use terrane_address::{AbsProviderConfig, ResourceMode};
+use terrane_address::{AbsProviderConfig, Dependencies, ResourceMode};
 use terrane_config::{IgnoreChanges, IgnoredPath, ModuleNode, Provisioner, ProvisionerTime, ResourceConfig};
 use terrane_provider::{ProviderSchema, Schema};
 use terrane_syntax::Diagnostic;
@@ -78,9 +78,9 @@ impl Builder<'_> {
             schema,
             imports,
             call_may_take_ownership: self.run.config.call_may_take_ownership(&node.path),
-            dependencies: Arc::default(),
+            dependencies: Dependencies::default(),
             create_before_destroy: config.lifecycle.create_before_destroy,
-            waits_for: Vec::new(),
+            waits_for: Dependencies::default(),
             longest_chain: 0,
         }))
     }

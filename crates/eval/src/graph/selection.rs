@@ -33,7 +33,7 @@ impl Selection {
         selection.add_dependencies(graph);
         for (id, node) in graph.nodes() {
             let is_output = node.module.is_root() && matches!(node.declaration, Declaration::Output(_));
-            if is_output && !node.resources.is_empty() && node.resources.iter().all(|&id| selection.0[id]) {
+            if is_output && !node.resources.is_empty() && graph.resources_behind(id).all(|id| selection.0[id]) {
                 selection.0[id] = true;
             }
         }

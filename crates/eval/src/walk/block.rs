@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use futures::{FutureExt, StreamExt};
+use futures::FutureExt;
 use terrane_address::{AbsResource, AbsResourceInstance, ResourceMode, qualified};
 use terrane_config::ResourceConfig;
 use terrane_lang::Scope;
@@ -141,14 +141,8 @@ impl Block {
     {
         let expansion = self.expansion().await?;
         self.walk.run.work.evaluations.fetch_add(expansion.instances.len(), Ordering::Relaxed);
-        let start = |position: usize| {
-            let instance = self.instance(&expansion.instances[position]);
-            Box::pin(work(instance)).map(move |outcome| (position, outcome))
-        };
-        let running = futures::stream::iter(0..expansion.instances.len()).map(start);
-        let mut outcomes: Vec<_> = running.buffer_unordered(self.width()).collect().await;
-        outcomes.sort_unstable_by_key(|(position, _)| *position);
-        Ok(expansion.gather(Blocker::gather(outcomes.into_iter().map(|(_, outcome)| outcome))?))
+        let job = |position: usize| work(self.instance(&expansion.instances[position]));
+        Ok(expansion.gather(Blocker::gather(terrane_pace::each(expansion.instances.len(), self.width(), job).await)?))
     }
 
     /// Validates the block with whatever is known of its references, on a provider that is not configured.

@@ -76,7 +76,7 @@ impl Walk {
         };
         let meta = self.provider_meta(&address, &provider.address).await?;
         let settings = self.settings_of(&provider.address).await?;
-        let lane = self.run.lane(&provider.address, name);
+        let lane = self.run.lane(&provider.address.provider, &provider.settings, name);
         let urgency = self.graph.resource(&address).map_or(0, |(_, node)| node.longest_chain);
         Ok(Arc::new(Service { provider, settings, schema, meta, config, ignored, lane, urgency }))
     }
@@ -101,10 +101,10 @@ impl Client {
     /// may write. Its holder must not wait for a cell, which may need one too.
     pub async fn permit(&self, step: Option<Step>) -> Outcome<Permit> {
         let (run, Service { lane, urgency, .. }) = (&self.walk.run, &*self.service);
-        run.unless_stopped(match step.filter(|_| self.mock.is_none()) {
-            Some(step) => lane.read(&format!("{step:?} {}", self.type_name()), *urgency).await,
-            None => run.pace.permit(*urgency).await,
-        })
+        match step.filter(|_| self.mock.is_none()) {
+            Some(step) => run.unless_stopped(lane.read((step, self.type_name()), *urgency)).await,
+            None => run.unless_stopped(run.pace.permit(*urgency)).await,
+        }
     }
 
     pub fn provider(&self) -> &Configured {

@@ -147,7 +147,8 @@ impl Walk {
 
     fn admit(&self, count: usize, expr: &Expr) -> Result<(), Diagnostic> {
         let add = |total: usize| total.checked_add(count).filter(|total| *total <= MAX_INSTANCES);
-        self.instance_count.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).map(drop).map_err(|_| {
+        let before = self.instance_count.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add);
+        before.map(|before| self.run.expect_objects(before + count)).map_err(|_| {
             Diagnostic::error(format!("this takes the configuration past the limit of {MAX_INSTANCES} instances"))
                 .at(expr.span())
                 .help("check the value, or split the configuration into several states")

@@ -7,6 +7,7 @@
 mod block;
 mod checks;
 mod client;
+mod counting;
 mod ephemeral;
 mod expansion;
 mod functions;
@@ -37,7 +38,7 @@ pub use imports::{ImportIndex, ImportTargets, named_twice};
 pub use modules::ExpandedModule;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-use terrane_address::{AbsProviderConfig, ConfigResource, ModuleInstance, Name};
+use terrane_address::{AbsProviderConfig, ConfigResource, Dependencies, ModuleInstance, Name};
 use terrane_lang::Mode;
 use terrane_syntax::{Diagnostic, Diagnostics};
 use terrane_value::Value;
@@ -65,7 +66,7 @@ pub trait Phase: Send + Sync {
     }
 
     /// Whether any of these resources has yet to be changed or read, as seen from a module instance.
-    fn is_pending(&self, _graph: &Graph, _from: &ModuleInstance, _resources: &[NodeId]) -> bool {
+    fn is_pending(&self, _from: &ModuleInstance, _resources: &Dependencies) -> bool {
         false
     }
 
@@ -181,8 +182,8 @@ impl Walk {
         self.phase.access()
     }
 
-    pub fn is_pending(&self, module_instance: &ExpandedModule, resources: &[NodeId]) -> bool {
-        self.phase.is_pending(&self.graph, &module_instance.address, resources)
+    pub fn is_pending(&self, module_instance: &ExpandedModule, resources: &Dependencies) -> bool {
+        self.phase.is_pending(&module_instance.address, resources)
     }
 
     /// The cell of a node in an instance of its module. Nodes that have no value give a null.

@@ -63,7 +63,7 @@ impl Walk {
             let declared = chain.iter().take_while(|(_, is_declared)| *is_declared).count();
             let gone = chain.get(declared).map(|(first, _)| &first.path);
             let nodes = reads.iter().flat_map(|read| read.source.nodes());
-            let mut needed = nodes.flat_map(|id| self.graph[id].resources.iter().copied().chain([id]));
+            let mut needed = nodes.flat_map(|id| self.graph.resources_behind(id).chain([id]));
             // Evaluating a resource of a module that is gone would plan it.
             let is_gone = |id: NodeId| {
                 let node = &self.graph[id];

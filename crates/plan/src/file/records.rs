@@ -8,19 +8,18 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
-use std::sync::Arc;
 
 use bytes::Bytes;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use terrane_address::{
-    AbsProviderConfig, AbsResourceInstance, ConfigResource, InstanceKey, ModuleInstance, Name, ProviderSource, Resource,
+    AbsProviderConfig, AbsResourceInstance, InstanceKey, ModuleInstance, Name, ProviderSource, Resource,
 };
 use terrane_state::{DeposedKey, State};
 use terrane_value::{Marks, Path, Type, Value, msgpack};
 
-use super::Origin;
 use super::interning::{Interned, Known, Written};
+use super::{Origin, dependencies};
 use crate::{Action, Adoption, Change, Importing, LateClaim, Plan, Reason};
 
 #[derive(Serialize, Deserialize)]
@@ -57,7 +56,9 @@ struct SavedChange {
     private: Bytes,
     importing: Option<Importing>,
     late_claim: Option<LateClaim>,
-    dependencies: Interned<Arc<[ConfigResource]>>,
+    dependencies: dependencies::Blocks,
+    #[serde(default)]
+    toggled: dependencies::Toggled,
     create_before_destroy: bool,
 }
 
@@ -134,8 +135,7 @@ struct Packer {
     modules: Written<ModuleInstance>,
     resources: Written<Resource>,
     providers: Written<AbsProviderConfig>,
-    /// By place in memory: the instances of a block share one list, which may be long.
-    dependencies: Written<*const [ConfigResource]>,
+    dependencies: dependencies::Packer,
     types: Written<Type>,
     last: Option<Value>,
 }
@@ -147,6 +147,7 @@ impl Packer {
             InstanceKey::Int(index) => (Some(*index), None),
             InstanceKey::String(key) => (None, Some(key.clone())),
         };
+        let (dependencies, toggled) = self.dependencies.pack(&change.dependencies);
         Ok(SavedChange {
             module: self.modules.intern(&change.address.module),
             resource: self.resources.intern(&change.address.resource),
@@ -167,7 +168,8 @@ impl Packer {
             private: Bytes::copy_from_slice(&change.private),
             importing: change.importing.clone(),
             late_claim: change.late_claim,
-            dependencies: self.dependencies.intern_by(Arc::as_ptr(&change.dependencies), &change.dependencies),
+            dependencies,
+            toggled,
             create_before_destroy: change.create_before_destroy,
         })
     }
@@ -187,7 +189,7 @@ struct Unpacker {
     modules: Known<ModuleInstance>,
     resources: Known<Resource>,
     providers: Known<AbsProviderConfig>,
-    dependencies: Known<Arc<[ConfigResource]>>,
+    dependencies: dependencies::Unpacker,
     types: Known<Type>,
     last: Option<Value>,
 }
@@ -215,7 +217,7 @@ impl Unpacker {
             private: saved.private.into(),
             importing: saved.importing,
             late_claim: saved.late_claim,
-            dependencies: self.dependencies.resolve(saved.dependencies)?,
+            dependencies: self.dependencies.unpack(saved.dependencies, saved.toggled)?,
             create_before_destroy: saved.create_before_destroy,
         })
     }

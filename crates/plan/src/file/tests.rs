@@ -4,6 +4,7 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
+use terrane_address::Dependencies;
 use terrane_state::{CheckKind, CheckResult, CheckStatus, Edit, RawJson, StoredObject};
 use terrane_value::{Marks, Refinements, Step, Type, Value};
 
@@ -37,7 +38,7 @@ fn sample() -> (Plan, Origin) {
         after_identity: Some(identity.clone()),
         replace_paths: vec![vec![Step::attr("ports"), Step::Element(Value::int(443))].into()],
         importing: Some(Importing::Identity(identity)),
-        dependencies: ["module.a.aws_vpc.b".parse().unwrap()].into(),
+        dependencies: ["module.a.aws_vpc.b".parse().unwrap()].into_iter().collect(),
         create_before_destroy: true,
         ..change(r#"module.a["x"].aws_vpc.c[0]"#, Action::CreateThenDelete, old.clone(), new.clone())
     };
@@ -181,6 +182,43 @@ fn a_plan_of_format_3_still_opens() {
     assert_is_sample(&(plan, origin));
 }
 
+/// Each depends on all before it, among blocks that differ in every part by which addresses are ordered.
+fn chain(length: u32) -> Plan {
+    let kinds = ["aws_vpc.a", "data.aws_vpc.a", "ephemeral.t.a", "module.b.t.a", "module.a.module.z.t.a", "Z.a"];
+    let block = |n: u32| format!("{}{n}", kinds[n as usize % kinds.len()]).parse().unwrap();
+    let all: Dependencies = (0..length).map(block).collect();
+    let link = |n: u32| Change {
+        dependencies: all.choose(Arc::new((0..n).collect())).unwrap(),
+        ..change(&format!("aws_vpc.c{n}"), Action::NoOp, Value::empty_object(), Value::empty_object())
+    };
+    let mut changes: Vec<_> = (0..length).map(link).collect();
+    changes.insert(3, Change { dependencies: [block(999)].into_iter().collect(), ..link(0) });
+    Plan { changes, ..Plan::default() }
+}
+
+/// Nor this one. Its dependencies are positions, so it also guards the order of addresses.
+#[test]
+fn a_plan_of_format_4_still_opens() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/file/format-4.plan");
+    let (plan, _) = load(&path, &Unencrypted).unwrap();
+    assert_eq!(format!("{:?}", plan.changes), format!("{:?}", chain(12).changes));
+    let positions = plan.changes[12].dependencies.iter().map(|block| block.resource.name[1..].to_owned());
+    assert_eq!(positions.collect::<Vec<_>>().join(" "), "1 7 2 8 11 5 0 6 3 9 10");
+}
+
+#[test]
+fn the_links_of_a_chain_cost_the_same_each() {
+    let of_length = |length| {
+        let mut bytes = Vec::new();
+        records::write(&mut bytes, &chain(length), &Origin::default()).unwrap();
+        bytes
+    };
+    let (short, long) = (of_length(100), of_length(1000));
+    assert!(long.len() <= short.len() * 11, "{} bytes, then {}", short.len(), long.len());
+    let (plan, _) = records::read(&*long).unwrap();
+    assert!(plan.changes.iter().map(|it| &it.dependencies).eq(chain(1000).changes.iter().map(|it| &it.dependencies)));
+}
+
 #[test]
 fn a_plan_holds_its_naming_rules_and_knows_when_there_were_none() {
     for rules in [BTreeMap::new(), [("our.naming.hcl".to_owned(), "rule {}".to_owned())].into()] {
@@ -238,7 +276,7 @@ fn every_cut_and_every_changed_byte_is_refused() {
 #[test]
 fn instances_share_their_types_and_cost_the_same_each() {
     let of_size = |count: usize| {
-        let dependencies: Arc<[_]> = (0..count).map(|n| format!("aws_vpc.d{n}").parse().unwrap()).collect();
+        let dependencies: Dependencies = (0..count).map(|n| format!("aws_vpc.d{n}").parse().unwrap()).collect();
         let instance = |n| {
             let value = object(format!("vpc-{n}").into());
             let kept = change(&format!("aws_vpc.a[{n}]"), Action::NoOp, value.clone(), value);
@@ -252,7 +290,7 @@ fn instances_share_their_types_and_cost_the_same_each() {
     assert!(large.len() <= small.len() * 4, "{} bytes, then {}", small.len(), large.len());
     let (plan, _) = records::read(&*large).unwrap();
     let (first, last) = (&plan.changes[0], &plan.changes[199]);
-    assert!(Arc::ptr_eq(&first.dependencies, &last.dependencies) && last.before.is_same(&last.after));
+    assert!(Arc::ptr_eq(first.dependencies.chosen(), last.dependencies.chosen()) && last.before.is_same(&last.after));
     assert!(std::ptr::eq(first.after.entries().unwrap().keys(), last.after.entries().unwrap().keys()));
 }
 

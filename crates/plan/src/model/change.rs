@@ -1,9 +1,7 @@
 //! The planned change of one object or output.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
-use terrane_address::{AbsProviderConfig, AbsResourceInstance, ConfigResource};
+use terrane_address::{AbsProviderConfig, AbsResourceInstance, Dependencies};
 use terrane_state::DeposedKey;
 use terrane_value::{Path, Value};
 
@@ -84,7 +82,7 @@ pub struct Change {
     /// Set on a create that looks for an existing object first.
     pub late_claim: Option<LateClaim>,
     /// The resources that the configuration makes this one depend on, directly or not.
-    pub dependencies: Arc<[ConfigResource]>,
+    pub dependencies: Dependencies,
     pub create_before_destroy: bool,
 }
 
@@ -106,7 +104,7 @@ impl Change {
             private: Vec::new(),
             importing: None,
             late_claim: None,
-            dependencies: Arc::default(),
+            dependencies: Dependencies::default(),
             create_before_destroy: false,
         }
     }

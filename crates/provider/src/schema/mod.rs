@@ -26,6 +26,13 @@ pub struct ProviderSchema {
     pub capabilities: Capabilities,
 }
 
+impl ProviderSchema {
+    /// Whether a `provider` block can set anything, and so whether the provider may sign in somewhere.
+    pub fn has_settings(&self) -> bool {
+        self.provider.block.names().next().is_some()
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Schema {
     pub version: u64,

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Not;
-use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use terrane_address::{AbsResourceInstance, ConfigResource, InstanceKey};
+use terrane_address::{AbsResourceInstance, Dependencies, InstanceKey};
 
 use super::typed::StoredPath;
 use crate::{Attributes, DeposedKey, RawJson, StoredObject};
@@ -43,15 +42,15 @@ pub(super) struct ObjectEntry<D> {
 }
 
 /// Dependencies to write. The peers sort them as text.
-pub(super) struct Dependencies<'a>(&'a [ConfigResource]);
+pub(super) struct Listed<'a>(&'a Dependencies);
 
-impl Serialize for Dependencies<'_> {
+impl Serialize for Listed<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(self.0.iter().map(ToString::to_string).collect::<BTreeSet<_>>())
     }
 }
 
-impl<'a> ObjectEntry<Dependencies<'a>> {
+impl<'a> ObjectEntry<Listed<'a>> {
     pub fn with_provider(self, provider: Option<String>) -> Self {
         Self { provider, ..self }
     }
@@ -77,7 +76,7 @@ impl<'a> ObjectEntry<Dependencies<'a>> {
             identity_schema_version: object.identity_schema_version,
             identity: object.identity.clone(),
             private: (!object.private.is_empty()).then(|| BASE64_STANDARD.encode(&object.private)),
-            dependencies: (!object.dependencies.is_empty()).then_some(Dependencies(&object.dependencies)),
+            dependencies: (!object.dependencies.is_empty()).then_some(Listed(&object.dependencies)),
             create_before_destroy: object.create_before_destroy,
         }
     }
@@ -93,7 +92,7 @@ impl ObjectEntry<RawJson> {
     }
 
     /// The error is what the object "has".
-    pub fn into_object(self, dependencies: Arc<[ConfigResource]>) -> Result<StoredObject, &'static str> {
+    pub fn into_object(self, dependencies: Dependencies) -> Result<StoredObject, &'static str> {
         let private = BASE64_STANDARD.decode(self.private.unwrap_or_default());
         Ok(StoredObject {
             schema_version: self.schema_version,
@@ -117,10 +116,10 @@ impl ObjectEntry<RawJson> {
     }
 }
 
-/// In the order of addresses. Old states name dependencies with instance keys, which count for nothing.
-pub(super) fn parse_dependencies(list: &RawJson) -> Option<Arc<[ConfigResource]>> {
+/// Old states name dependencies with instance keys, which count for nothing.
+pub(super) fn parse_dependencies(list: &RawJson) -> Option<Dependencies> {
     let addresses: Vec<AbsResourceInstance> = serde_json::from_str(list.as_str()).ok()?;
-    Some(addresses.iter().map(AbsResourceInstance::config).collect::<BTreeSet<_>>().into_iter().collect())
+    Some(addresses.iter().map(AbsResourceInstance::config).collect())
 }
 
 impl Serialize for StoredObject {
@@ -132,7 +131,7 @@ impl Serialize for StoredObject {
 impl<'de> Deserialize<'de> for StoredObject {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let entry = ObjectEntry::<RawJson>::deserialize(deserializer)?;
-        let dependencies = entry.dependencies.as_ref().map_or(Some(Arc::default()), parse_dependencies);
+        let dependencies = entry.dependencies.as_ref().map_or(Some(Dependencies::default()), parse_dependencies);
         let dependencies = dependencies.ok_or_else(|| D::Error::custom("an invalid dependency"))?;
         entry.into_object(dependencies).map_err(D::Error::custom)
     }

@@ -19,10 +19,10 @@ fn every_part_of_an_object_is_understood() {
     let object = state.current(&address(WEB)).unwrap();
     assert!(object.tainted && object.create_before_destroy);
     assert_eq!(
-        (object.id().as_deref(), &object.private[..], object.dependencies.len()),
+        (object.id().as_deref(), &object.private[..], object.dependencies.iter().count()),
         (Some("i-2"), &b"null"[..], 2)
     );
-    assert!(object.dependencies.is_sorted());
+    assert!(object.dependencies.iter().is_sorted());
     assert_eq!(object.sensitive_paths[0].0, [Step::attr("keys"), Step::Index(1)]);
     assert_eq!(object.sensitive_paths[1].0, [Step::attr("tags"), Step::key("k")]);
     assert_eq!(state.instance(&address(WEB)).unwrap().deposed.len(), 1);
