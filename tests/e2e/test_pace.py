@@ -107,14 +107,29 @@ def test_the_longest_chain_is_read_first(ws):
     assert "first" in (ws.folder / "log").read_text().split()[:2]
 
 
-@pytest.mark.parametrize("given", [None, "1GiB"])
-def test_a_provider_is_told_how_much_memory_it_may_use(ws, given):
-    ws.env |= {"GOMEMLIMIT": given} if given else {}
+def memory_limit(ws):
     script = json.dumps('printf \'{"limit": "%s"}\' "$GOMEMLIMIT"')
     ws.write(block('data "external" "it"', f'program = ["sh", "-c", {script}]'))
     ws.write(block('output "limit"', "value = data.external.it.result.limit"), "out.tf").init().apply()
-    limit, machine = ws.outputs()["limit"], int(Path("/proc/meminfo").read_text().split()[1]) * 1024
-    assert limit == given if given else 0 < int(limit) <= machine / 3
+    return ws.outputs()["limit"]
+
+
+def test_a_provider_is_told_how_much_memory_it_may_use_unless_the_user_says(ws):
+    machine = int(Path("/proc/meminfo").read_text().split()[1]) * 1024
+    assert 0 < int(memory_limit(ws)) <= machine / 3
+    ws.env |= {"GOMEMLIMIT": "1GiB"}
+    assert memory_limit(ws) == "1GiB"
+
+
+def test_the_memory_of_a_container_counts_and_not_that_of_its_host(ws, tmp_path):
+    group, contained = tmp_path / "cgroup", tmp_path / "contained"
+    group.mkdir()
+    for name, text in {"memory.max": "900000000", "memory.current": "0", "memory.stat": "anon 0"}.items():
+        (group / name).write_text(f"{text}\n")
+    inside = f'mount --bind {group} /sys/fs/cgroup && exec {ws.program} "$@"'
+    contained.write_text(f"#!/bin/sh\nexec unshare --mount sh -c '{inside}' - \"$@\"\n")
+    contained.chmod(0o755)
+    assert memory_limit(ws.using(str(contained))) == "300000000"
 
 
 def test_a_provider_that_has_answered_thousands_of_calls_is_started_anew_and_loses_nothing(ws):

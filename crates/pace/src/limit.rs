@@ -131,8 +131,14 @@ impl Limit {
     }
 
     pub fn begin(&mut self, kind: Kind, now: Instant) -> ReadId {
+        // The retries of reads from a wider window add to the load.
+        let is_left_over = |read: &Read| {
+            !read.in_smallest_window && self.timings[&read.kind].may_be_refused_twice((now - read.began).as_secs_f64())
+        };
+        let is_alone = !self.under_way.values().any(|read| read.is_late && is_left_over(read));
         let (timing, window) = (self.timings.entry(kind).or_default(), self.window);
-        let in_smallest_window = self.congestion.as_ref().is_some_and(|it| window <= 1.1 * it.smallest_window(timing));
+        let in_smallest_window =
+            is_alone && self.congestion.as_ref().is_some_and(|it| window <= 1.1 * it.smallest_window(timing));
         self.begun += 1;
         self.under_way.insert(self.begun, Read { kind, began: now, window, in_smallest_window, is_late: false });
         self.begun

@@ -28,6 +28,10 @@ impl Timing {
         self.is_trusted && taken > self.natural.max(self.usual + margin)
     }
 
+    pub fn may_be_refused_twice(&self, taken: f64) -> bool {
+        taken > self.usual + BACKOFF.1 + JITTER
+    }
+
     /// Whether a read this quick shows that the first ones were refused on their way.
     pub fn is_refuted_by(&self, taken: f64) -> bool {
         self.samples < LONG_MEMORY && self.usual - taken > BACKOFF.0.max(1.5 * taken)

@@ -236,13 +236,14 @@ impl Builder {
                 (After, Writes, RecalledWrite),
             ],
         };
-        let own = change.address.config();
+        let (own, are_configured) = (change.address.config(), *dependencies == change.dependencies);
         let (mut entry, mut exit) = (None, None);
         for dependency in dependencies.iter().filter(|dependency| **dependency != own) {
             let module = shared_module(&change.address.module, dependency);
             for &(side, theirs, strength) in rules {
                 let Some(barrier) = self.barrier(side, (theirs, dependency.clone(), module.clone())) else { continue };
-                let is_presumed = strength != Structural && change.dependencies.contains(dependency);
+                let is_presumed =
+                    strength != Structural && (are_configured || change.dependencies.contains(dependency));
                 let strength = if is_presumed { Presumed } else { strength };
                 let (from, to) = match side {
                     After => (barrier, *entry.get_or_insert_with(|| self.join(Before, nodes))),

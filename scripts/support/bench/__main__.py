@@ -1,6 +1,7 @@
 """Measures terrane beside Terraform and OpenTofu, prints tables in Markdown, and fails if a goal is not met."""
 
 import argparse
+import contextlib
 import dataclasses
 import json
 import sys
@@ -45,7 +46,10 @@ def main() -> bool:
     ]
     # Programs take turns, so that a busy spell of the machine hits them all.
     for program, name in work * chosen.runs:
-        for sample in run(program, name, cloud):
+        # The emulator prints what it lacks.
+        with contextlib.redirect_stdout(sys.stderr):
+            taken = list(run(program, name, cloud))
+        for sample in taken:
             print(f"{name} {sample.step}, {program}: {sample.cpu:.2f} s CPU, {sample.wall:.2f} s", file=sys.stderr)
             samples.append(sample)
             if chosen.samples:

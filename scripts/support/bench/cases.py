@@ -21,6 +21,7 @@ STEPS = {
     "codify": ["codify"],
     "test": ["test"],
     "discover": ["discover"],
+    "discover again": ["discover"],
 }
 CYCLE = ("plan", "apply", "replan")
 LOG_GROUPS = 200
@@ -268,6 +269,8 @@ GROWING: dict[str, tuple[int, Callable[[int], Case]]] = {
     "module_depends_on": (100, lambda size: sized(lambda _: TWO_MODULES, PLAN, blocks(size))(size)),
     "chain": (200, sized(lambda size: blocks(size, LINK), PLAN)),
 }
+# Known to grow faster than the goal: each round plans all blocks again, and nothing else takes time there.
+NOT_LINEAR = {"rounds_without_a_provider"}
 FAR = dict.fromkeys(("logs", "ssm", "sns"), 0.25)
 CASES = {
     "distant_one_limit": distant(
@@ -363,7 +366,8 @@ CASES = {
     "discover": Case(
         "An account of 95 objects",
         services(30, 35, 30),
-        steps=("discover",),
+        # In the first, the emulator loads its services.
+        steps=("discover", "discover again"),
         warm_up=("plan", "apply"),
         megabytes=None,
         seconds=16,

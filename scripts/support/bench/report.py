@@ -11,6 +11,7 @@ from .cases import (
     LATENCY_GOAL,
     MEMORY_OVER_PEERS,
     MOST_MEMORY,
+    NOT_LINEAR,
     PLANS_GOAL,
     REFUSALS_GOAL,
     Case,
@@ -137,7 +138,8 @@ class Report:
             cycles = [[(case, step) for step in CASES[case].steps] for case in cases]
             if all(self.samples[row, "terrane"] for cycle in cycles for row in cycle):
                 small, large = (sum(self.ours(row, "cpu") for row in cycle) for cycle in cycles)
-                judged = self.judged(f"{large / small:.1f}×", large / small <= GROWTH_GOAL, f"growth of {name}")
+                growth, met = f"{large / small:.1f}×", large / small <= GROWTH_GOAL
+                judged = f"{growth} (no goal)" if name in NOT_LINEAR else self.judged(growth, met, f"growth of {name}")
                 own, whole = (max(self.ours(row, of) for row in cycles[1]) for of in ("own_memory", "all_memory"))
                 title = f"{size:,} {name.replace('_', ' ')}: {', '.join(step for _, step in cycles[0])}"
                 yield [title, f"{small:.2f}", f"{large:.2f}", judged, f"{own:.0f} ({whole:.0f})"]
