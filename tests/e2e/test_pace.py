@@ -52,13 +52,26 @@ def test_aliases_that_differ_only_in_their_tags_share_one_limit_and_other_region
         assert (cloud.widest["logs"] <= 10) == is_shared
 
 
-@pytest.mark.parametrize(("settings", "attempts"), [([], 6), (["max_retries = 2"], 2)])
-def test_discover_soon_gives_up_on_a_failing_server_and_says_what_it_answered(ws, cloud, settings, attempts):
-    cloud.before["DescribeLogGroups"].append(lambda _: 1 / 0)
-    warnings = ws.write(aws_provider(*settings)).init().run("discover", "-type=aws_cloudwatch_log_group").stderr
+def fail(_):
+    raise ConnectionError
+
+
+@pytest.mark.parametrize(("settings", "said"), [([], "attempts, 3,"), (["max_retries = 25"], "sent nothing for 8 s")])
+def test_discover_gives_a_failing_listing_up_with_its_error_unless_told_how_often_to_try(ws, cloud, settings, said):
+    cloud.before["DescribeLogGroups"].append(fail)
+    ws.write(aws_provider(*settings)).init()
+    timeout = "-list-timeout=8s" if settings else "-list-timeout=30s"
+    warnings = ws.run("discover", "-type=aws_cloudwatch_log_group", timeout).stderr
     assert "could not list aws_cloudwatch_log_group" in warnings
-    assert "StatusCode: 500" in warnings
-    assert cloud.calls.count("DescribeLogGroups") == attempts
+    assert said in warnings
+
+
+def test_discover_waits_for_an_object_whose_reads_fail_for_a_while(aws, cloud):
+    """The provider would leave it out in silence if it ran out of attempts."""
+    cloud.client("sns").create_topic(Name="flaky")
+    cloud.before["GetTopicAttributes"].append(lambda body: cloud.calls.count("GetTopicAttributes") > 7 or fail(body))
+    found = json.loads(aws.init().run("discover", "-type=aws_sns_topic", "-json").stdout)
+    assert [topic["type"] for topic in found] == ["aws_sns_topic"]
 
 
 def test_no_more_than_ten_programs_run_at_once(ws):

@@ -7,12 +7,12 @@ use terrane_address::{AbsProviderConfig, AbsResourceInstance, LocalProviderConfi
 use terrane_config::{Import, moves};
 use terrane_eval::blocker::{Blocker, Outcome};
 use terrane_eval::graph::{self, Declaration, Key, NodeId};
-use terrane_eval::pool::{Defaults, Pool};
+use terrane_eval::pool::Pool;
 use terrane_eval::run::Run;
 use terrane_eval::walk::{Conditions, RepetitionData, Settings, Walk};
 use terrane_lang::{Mode, Scope};
 use terrane_plan::{Plan, Step};
-use terrane_provider::{Object, ProviderReader};
+use terrane_provider::{Object, ProviderReader, Reports};
 use terrane_state::State;
 use terrane_syntax::{Diagnostics, Expr, Span, Traversal};
 use terrane_value::Value;
@@ -75,9 +75,10 @@ impl Inspector {
         Ok(self.reading.provider(address).await.map_err(Blocker::into_diagnostics)?.reader.clone())
     }
 
-    /// For the providers that have not yet been asked for.
-    pub fn use_defaults(&self, defaults: Defaults) {
-        self.reading.pool.use_defaults(defaults);
+    /// A further process of that provider, with other settings. `None` if it cannot be had, for whatever reason.
+    pub async fn provider_with(&self, address: &AbsProviderConfig, settings: Value) -> Option<Arc<dyn ProviderReader>> {
+        let judge = |reports: Reports| if reports.has_errors() { Err(Blocker::silent()) } else { Ok(()) };
+        Some(self.reading.pool.configured(address, settings, judge).await.ok()?.reader.clone())
     }
 
     /// It sets the pace of calls to those providers.

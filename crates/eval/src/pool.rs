@@ -1,6 +1,6 @@
 //! The provider processes of one phase.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::join_all;
@@ -30,7 +30,6 @@ pub struct Pool {
     verdicts: Cells<(ProviderSource, Value), Reports>,
     taken: Mutex<FxHashSet<ProviderSource>>,
     configured: Cells<(AbsProviderConfig, Value), Arc<Configured>>,
-    defaults: OnceLock<Defaults>,
     _stopper: AbortOnDropHandle<()>,
 }
 
@@ -39,9 +38,6 @@ struct First {
     reader: Reader,
     is_frugal: bool,
 }
-
-/// Fills in provider settings that the user has left out.
-pub type Defaults = Box<dyn Fn(&ProviderSource, &Value) -> Option<Value> + Send + Sync>;
 
 pub struct Configured {
     pub address: AbsProviderConfig,
@@ -89,14 +85,8 @@ impl Pool {
             verdicts: Cells::default(),
             taken: Mutex::default(),
             configured: Cells::default(),
-            defaults: OnceLock::new(),
             _stopper: AbortOnDropHandle::new(stopper),
         })
-    }
-
-    /// For the providers that are not yet configured. Only the first call counts.
-    pub fn use_defaults(&self, defaults: Defaults) {
-        self.defaults.get_or_init(|| defaults);
     }
 
     /// A provider with settings keeps its process however much that grows, so only one of each, in a small run, may
@@ -174,8 +164,6 @@ impl Pool {
                     let reader = pool.any(&address.provider).await?;
                     return Ok(Arc::new(Configured { address, reader, settings, listings: Listings::default() }));
                 }
-                let completed = pool.defaults.get().and_then(|complete| complete(&address.provider, &settings));
-                let settings = completed.unwrap_or(settings);
                 let (reader, reports) = pool.take(&address.provider, &settings).await?;
                 judge(reports)?;
                 let reports = reader.configure(&settings).await;

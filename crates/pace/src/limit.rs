@@ -22,6 +22,11 @@ const FEWEST_FIRST_PLACES: f64 = 3.0;
 const FAST_GROWTH: Change = Change { share: 0.05, most: 0.5 };
 const SLOW_GROWTH: Change = Change { share: 0.015, most: 0.03 };
 const FEW_LATE: f64 = 0.02;
+/// A window below one has few reads to grow by. So after these seconds with no late read it grows ever faster (CUBIC),
+/// and each time that this ends in a late read, it waits so many times as long.
+const FIRST_CALM: f64 = 2.0;
+const LONGER_CALM: f64 = 4.0;
+const MOST_HASTY_SHARE: f64 = 0.5;
 /// For each late read.
 const CUT: Change = Change { share: 0.3, most: 1.0 };
 /// A cut leaves at least these shares of the window in which the read began, and of what the API has served.
@@ -72,6 +77,8 @@ struct Congestion {
     /// The most places that this work would have kept busy.
     served: f64,
     late_in_smallest_window: usize,
+    last_late: Instant,
+    calm: f64,
 }
 
 struct Read {
@@ -84,7 +91,19 @@ struct Read {
 
 impl Congestion {
     fn new(since: Instant) -> Self {
-        Self { since, work: 0.0, served: 0.0, late_in_smallest_window: 0 }
+        Self { since, work: 0.0, served: 0.0, late_in_smallest_window: 0, last_late: since, calm: FIRST_CALM }
+    }
+
+    /// By how much growth is hastened.
+    fn haste(&self, now: Instant) -> f64 {
+        ((now - self.last_late).as_secs_f64() / self.calm).powi(2).max(1.0)
+    }
+
+    fn note_late_read(&mut self, now: Instant) {
+        if self.haste(now) > 1.0 {
+            self.calm *= LONGER_CALM;
+        }
+        self.last_late = now;
     }
 
     fn smallest_window(&self, timing: &Timing) -> f64 {
@@ -151,7 +170,9 @@ impl Limit {
             if timing.is_late((now - read.began).as_secs_f64()) {
                 read.is_late = true;
                 self.share_late += (1.0 - self.share_late) / LONG_MEMORY;
-                let smallest = self.congestion.get_or_insert_with(|| Congestion::new(now)).smallest_window(timing);
+                let congestion = self.congestion.get_or_insert_with(|| Congestion::new(now));
+                congestion.note_late_read(now);
+                let smallest = congestion.smallest_window(timing);
                 let cut = (self.window - CUT.of(self.window)).max(smallest).max(KEPT_OF_WINDOW * read.window);
                 self.window = self.window.min(cut);
             }
@@ -173,7 +194,7 @@ impl Limit {
         self.congestion.iter_mut().for_each(|congestion| congestion.add(&read, timing, now));
         if !read.is_late {
             timing.add(taken);
-            return self.grow(kind, wanted);
+            return self.grow(kind, now, wanted);
         }
         if let Some(congestion) = self.congestion.as_mut().filter(|_| read.in_smallest_window) {
             congestion.late_in_smallest_window += 1;
@@ -184,7 +205,7 @@ impl Limit {
         }
     }
 
-    fn grow(&mut self, kind: Kind, wanted: Option<usize>) {
+    fn grow(&mut self, kind: Kind, now: Instant, wanted: Option<usize>) {
         let timing = &self.timings[&kind];
         self.share_late -= self.share_late / LONG_MEMORY;
         if timing.has_slowed(OVERLOADED) && self.window > self.first {
@@ -194,7 +215,9 @@ impl Limit {
             let useful = if timing.has_slowed(QUEUEING) { 0.0 } else { wanted as f64 * per_read };
             let most = useful.clamp(self.first, self.most).max(self.window);
             let growth = if self.share_late < FEW_LATE { FAST_GROWTH } else { SLOW_GROWTH };
-            self.window = (self.window + growth.of(self.window)).min(most);
+            let haste = self.congestion.as_ref().filter(|_| self.window < 1.0).map_or(1.0, |it| it.haste(now));
+            let growth = (haste * growth.of(self.window)).min(MOST_HASTY_SHARE * self.window);
+            self.window = (self.window + growth).min(most);
         }
     }
 }

@@ -88,6 +88,14 @@ fn a_limited_api_is_used_and_seldom_overrun_even_if_one_read_at_a_time_is_too_mu
 }
 
 #[test]
+fn reads_soon_speed_up_when_a_strict_limit_is_lifted() {
+    let mut strict = limited(0.05, 5.0);
+    let outcome =
+        simulate(300, |now, number, under_way| if now < 6.0 { strict(now, number, under_way) } else { Some(0.05) });
+    assert!(outcome.seconds < 22.0, "{}", outcome.seconds);
+}
+
+#[test]
 fn a_server_that_only_queues_is_not_swamped() {
     let outcome = simulate(2000, |_, _, under_way| Some(0.01 * under_way as f64));
     assert!(outcome.widest <= 30, "{}", outcome.widest);

@@ -22,7 +22,7 @@ pub use calls::{
     PlanRequest, Planned, Stored,
 };
 pub use operations::{
-    ChangeKind, ChangeRequest, Lookup, PlannedChange, apply_change, call_function, lookup, plan_change,
+    ChangeKind, ChangeRequest, Lookup, PlannedChange, apply_change, call_function, is_throttled, lookup, plan_change,
     plan_change_again, plan_delete, read_data, refresh, upgrade,
 };
 pub use redaction::Secrets;

@@ -1,9 +1,10 @@
 //! Listing the objects of one provider configuration, parents before their children.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::pin::pin;
 
-use futures::StreamExt;
 use futures::future::join_all;
+use futures::{FutureExt, StreamExt};
 use indexmap::IndexSet;
 use terrane_provider::{ListRequest, Listed, ProviderSchema, Reports};
 use terrane_syntax::{Diagnostic, Diagnostics};
@@ -116,25 +117,19 @@ impl Lister<'_> {
             let (objects, failure) = self.list_by_data(type_name, &config, permit).await;
             return (type_name, objects, failure);
         }
-        let patience = self.options.patience;
         let request = ListRequest { type_name, config: &config, include_resource: true, limit: None };
-        let mut objects = Vec::new();
-        let Ok(mut listing) = tokio::time::timeout(patience, self.connection.reader.list(request)).await else {
-            return (type_name, objects, Some(self.silence()));
-        };
+        let mut listing = pin!(self.connection.reader.list(request).flatten_stream());
+        let (mut objects, mut next) = (Vec::new(), self.first_answer(type_name, &config, listing.next()).await);
         let failure = loop {
-            match tokio::time::timeout(patience, listing.next()).await {
+            match next {
                 Ok(Some(Ok((listed, _)))) => objects.extend(listed.map(|listed| (listed, None))),
                 Ok(Some(Err(reports))) => break Some(said(&reports)),
                 Ok(None) => break None,
-                Err(_) => break Some(self.silence()),
+                Err(failure) => break Some(failure),
             }
+            next = self.answer(listing.next()).await;
         };
         (type_name, objects, failure)
-    }
-
-    pub fn silence(&self) -> String {
-        format!("The provider sent nothing for {} s. -list-timeout gives it longer.", self.options.patience.as_secs())
     }
 }
 

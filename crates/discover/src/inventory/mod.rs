@@ -6,8 +6,8 @@ mod managed;
 mod owners;
 mod parents;
 mod plural;
-mod retries;
 mod schedule;
+mod silence;
 #[cfg(test)]
 mod tests;
 
@@ -49,8 +49,7 @@ pub struct Inventory {
 }
 
 pub async fn take(site: &Site<'_>, options: &Options<'_>) -> Result<Inventory, Diagnostics> {
-    let (mut inventory, patience) = (Inventory::default(), options.patience);
-    site.inspector.use_defaults(Box::new(move |provider, settings| retries::limited(provider, settings, patience)));
+    let mut inventory = Inventory::default();
     let mut schemas = Vec::new();
     for local in providers(site) {
         if let Some(for_each) = site.config.root().module.providers.get(&local).and_then(|it| it.for_each.as_ref()) {

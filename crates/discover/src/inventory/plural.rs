@@ -71,13 +71,13 @@ impl Lister<'_> {
     ) -> (Vec<(Listed, Option<String>)>, Option<String>) {
         let reader = &*self.connection.reader;
         let Some((name, source)) = data_source(reader.schema(), type_name) else { return Default::default() };
-        let read = match tokio::time::timeout(self.options.patience, reader.read_data(&name, config, None)).await {
+        let read = match self.first_answer(type_name, config, reader.read_data(&name, config, None)).await {
             Ok(Ok((read, _))) => read,
             Ok(Err(reports)) => {
                 let is_failure = |text: &String| !NONE_FOUND.iter().any(|phrase| text.contains(phrase));
                 return (Vec::new(), Some(said(&reports)).filter(is_failure));
             }
-            Err(_) => return (Vec::new(), Some(self.silence())),
+            Err(failure) => return (Vec::new(), Some(failure)),
         };
         drop(permit);
         let (listings, mut refusal) = (Listings::default(), None);
@@ -110,8 +110,7 @@ impl Lister<'_> {
     async fn import(&self, type_name: &str, id: &str, listings: &Listings) -> Result<Option<Listed>, String> {
         let (reader, target) = (&*self.connection.reader, ImportTarget::Id(id.to_owned()));
         let _permit = self.site.permit(self.connection, "import", type_name).await;
-        let answer = tokio::time::timeout(self.options.patience, lookup(reader, type_name, &target, None)).await;
-        let object = match answer.map_err(|_| self.silence())?.0 {
+        let object = match self.answer(lookup(reader, type_name, &target, None)).await?.0 {
             Lookup::Found(object) => object,
             Lookup::Missing => return Ok(None),
             Lookup::Failed(reports) => return Err(said(&reports)),

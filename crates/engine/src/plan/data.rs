@@ -6,11 +6,13 @@ use terrane_plan::{Action, Change, Reason};
 use terrane_value::Value;
 
 use super::builder::PlanBuilder;
+use super::module_losses::ModuleLosses;
 use crate::objects::{no_change, read_data, stored_value, unread_data};
 
-pub async fn plan(builder: &PlanBuilder, instance: &Instance) -> Outcome<Value> {
+pub async fn plan(builder: &PlanBuilder, losses: &ModuleLosses, instance: &Instance) -> Outcome<Value> {
     let (block, node) = (&instance.block, instance.block.node());
     let (scope, client) = (instance.scope().await?, instance.client().await?);
+    let losing = losses.behind(block).await?;
     let planned = async {
         instance.preconditions(&scope)?;
         let config = instance.decode(&scope)?;
@@ -19,14 +21,15 @@ pub async fn plan(builder: &PlanBuilder, instance: &Instance) -> Outcome<Value> 
                 return Ok(stored_value(&builder.prior, &instance.address, &node.schema));
             }
             _ if !config.is_wholly_known() => Some(Reason::ReadBecauseConfigUnknown),
-            _ if block.walk.is_pending(&block.module_instance, &node.waits_for) => {
+            _ if !losing.is_empty() || block.walk.is_pending(&block.module_instance, &node.waits_for) => {
                 Some(Reason::ReadBecauseDependencyPending)
             }
             _ => None,
         };
         let read_later = |reason, after: &Value| {
             let change = no_change(&client, Some(node), None);
-            builder.add_change(Change { action: Action::Read, reason: Some(reason), after: after.clone(), ..change });
+            let (after, dependencies) = (after.clone(), change.dependencies.union(&losing));
+            builder.add_change(Change { action: Action::Read, reason: Some(reason), after, dependencies, ..change });
         };
         if let Some(reason) = reason {
             let after = unread_data(&client, &config);

@@ -5,6 +5,7 @@ mod builder;
 mod data;
 mod deferrals;
 mod exclusions;
+mod module_losses;
 mod moved;
 mod normal_phase;
 mod outputs;

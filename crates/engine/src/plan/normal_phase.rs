@@ -11,6 +11,7 @@ use terrane_plan::{Action, Change, Event, Options, Reason};
 use terrane_value::Value;
 
 use super::builder::PlanBuilder;
+use super::module_losses::ModuleLosses;
 use super::{data, removals, triggers};
 use crate::adoption::at_plan::{Claims, PendingCreate};
 use crate::objects::{InstanceObject, no_change, propose, stored_value};
@@ -18,6 +19,7 @@ use crate::objects::{InstanceObject, no_change, propose, stored_value};
 pub struct NormalPhase {
     builder: Arc<PlanBuilder>,
     claims: Arc<Claims>,
+    losses: ModuleLosses,
     targets: Targets,
     replace: FxHashSet<AbsResourceInstance>,
 }
@@ -37,7 +39,7 @@ impl Phase for NormalPhase {
                     Ok(stored_value(&self.builder.prior, &instance.address, &block.node().schema))
                 }
                 ResourceMode::Managed => self.managed(&instance).await,
-                _ => data::plan(&self.builder, &instance).await,
+                _ => data::plan(&self.builder, &self.losses, &instance).await,
             };
             run.emit(Event::Progress);
             outcome
@@ -63,7 +65,13 @@ impl Phase for NormalPhase {
 impl NormalPhase {
     pub fn new(builder: &Arc<PlanBuilder>, claims: &Arc<Claims>, options: &Options) -> Self {
         let (targets, replace) = (options.targets.clone(), options.replace.iter().cloned().collect());
-        Self { builder: builder.clone(), claims: claims.clone(), targets, replace }
+        Self {
+            builder: builder.clone(),
+            claims: claims.clone(),
+            losses: ModuleLosses::new(builder, &targets),
+            targets,
+            replace,
+        }
     }
 
     async fn managed(&self, instance: &Instance) -> Outcome<Value> {

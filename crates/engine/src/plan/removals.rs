@@ -31,21 +31,22 @@ pub fn why_dropped(config: &ResourceConfig, address: &AbsResourceInstance) -> Re
 pub async fn plan_undeclared(walk: &Arc<Walk>, builder: &PlanBuilder, options: &Options) -> Vec<Blocker> {
     let mut undeclared = Vec::new();
     for address in builder.prior.instances().keys() {
-        if !options.targets.selects(address) {
-            continue;
+        if options.targets.selects(address) {
+            undeclared.extend(why_undeclared(walk, builder, address).await.map(|reason| (address.clone(), reason)));
         }
-        let has_block = walk.run.config.resource(&address.config()).is_some();
-        let reason = match walk.module_instance(&address.module).await {
-            // Whether this module instance is still wanted is not known.
-            Err(_) if has_block => continue,
-            Ok(Some(_)) if has_block => continue,
-            _ if !has_block && builder.was_moved(address) => Reason::DeleteBecauseNoMoveTarget,
-            _ if !has_block => Reason::DeleteBecauseNoResourceConfig,
-            _ => Reason::DeleteBecauseNoModule,
-        };
-        undeclared.push((address.clone(), reason));
     }
     plan_each(walk, builder, undeclared).await
+}
+
+pub async fn why_undeclared(walk: &Arc<Walk>, builder: &PlanBuilder, address: &AbsResourceInstance) -> Option<Reason> {
+    let has_block = walk.run.config.resource(&address.config()).is_some();
+    match walk.module_instance(&address.module).await {
+        _ if !has_block && builder.was_moved(address) => Some(Reason::DeleteBecauseNoMoveTarget),
+        _ if !has_block => Some(Reason::DeleteBecauseNoResourceConfig),
+        Ok(None) => Some(Reason::DeleteBecauseNoModule),
+        // After an error, whether this module instance is still wanted is not known.
+        Ok(Some(_)) | Err(_) => None,
+    }
 }
 
 pub async fn plan_each(

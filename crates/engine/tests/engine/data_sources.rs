@@ -1,6 +1,8 @@
 //! When a data source is read, and what the state keeps of it.
 
 use insta::assert_snapshot;
+use terrane_plan::Action;
+use terrane_plan::order::{Part, order_of};
 use terrane_provider::memory::{BUCKET, CallKind};
 use terrane_value::Value;
 
@@ -36,6 +38,38 @@ fn so_does_a_dependency_that_is_about_to_change() {
     let lab = applied(&(bucket("a", &["size = 3"]) + &rest));
     lab.configure(&(bucket("a", &["size = 4"]) + &rest));
     assert_snapshot!(lab.transcript().apply("").output().plan("").text());
+}
+
+#[test]
+fn so_does_a_module_that_only_loses_a_block_or_an_instance_and_the_read_comes_after_the_delete() {
+    let call = |name: &str, count: usize| {
+        block(&format!("module \"{name}\""), &["source = \"./unit\"", &format!("count = {count}")])
+    };
+    let network = |name: &str| block(&format!("resource \"mem_network\" \"{name}\""), &[]);
+    for (awaited, count, has_second, waits) in [("a", 1, true, true), ("b", 2, false, true), ("b", 1, true, false)] {
+        let root =
+            |count| call("a", count) + &call("b", 1) + &data("\"theirs\"", &format!("depends_on = [module.{awaited}]"));
+        let lab = Lab::new(&root(2));
+        lab.cloud.add(BUCKET, [("name", "theirs".into())]);
+        lab.write("unit/main.tf", &network("first")).write("unit/second.tf", &network("second")).apply().ok();
+        lab.configure(&root(count))
+            .write("unit/second.tf", &if has_second { network("second") } else { String::new() });
+        let before = reads(&lab);
+        let plan = lab.plan();
+        assert_eq!(reads(&lab) == before, waits, "{awaited} {count}");
+        let order = order_of(&plan, &str::to_owned).unwrap();
+        let is_read =
+            |&next: &usize| order.operations.get(next).is_some_and(|it| plan.changes[it.change].action == Action::Read);
+        let leads_to_read = |node: usize| {
+            let mut pending = vec![node];
+            std::iter::from_fn(|| pending.pop().inspect(|&node| pending.extend(&order.successors[node])))
+                .any(|it| is_read(&it))
+        };
+        for (node, operation) in order.operations.iter().enumerate().filter(|(_, it)| it.part == Part::Removal) {
+            let address = plan.changes[operation.change].address.to_string();
+            assert!(leads_to_read(node) || !address.starts_with(&format!("module.{awaited}")), "{address}");
+        }
+    }
 }
 
 #[test]

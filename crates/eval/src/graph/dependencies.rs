@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use roaring::{MultiOps, RoaringBitmap};
-use terrane_address::{Dependencies, ResourceMode, Subject};
+use terrane_address::{Dependencies, ModulePath, ResourceMode, Subject};
 
-use super::{Graph, Node, NodeId};
+use super::{Graph, Key, Node, NodeId, Read, Source};
 
 /// A graph's resources, in the order of their addresses.
 pub(super) struct Blocks {
@@ -58,14 +58,29 @@ impl Blocks {
         let named =
             node.reads.all().filter(|read| is_data && matches!(read.reference.subject, Subject::Resource { .. }));
         found.extend(named.flat_map(|read| read.source.nodes()).filter_map(|id| self.positions[id]));
-        let calls = graph.calls_around(&node.module);
-        let depends_on = calls.flat_map(|call| &graph[call].reads.order).chain(&node.reads.order);
-        for id in depends_on.flat_map(|read| read.source.nodes()) {
+        for id in graph.depends_on(node).flat_map(|read| read.source.nodes()) {
             match self.positions[id] {
                 Some(position) => _ = found.insert(position),
                 None => found |= &**graph[id].resources.chosen(),
             }
         }
         self.choose(found & &self.managed)
+    }
+}
+
+impl Graph {
+    /// The `depends_on` of a node, and of the modules around it.
+    fn depends_on<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = &'a Read> {
+        self.calls_around(&node.module).flat_map(|call| &self[call].reads.order).chain(&node.reads.order)
+    }
+
+    /// The modules that those name as a whole.
+    pub fn awaited_modules(&self, id: NodeId) -> impl Iterator<Item = ModulePath> {
+        self.depends_on(&self[id]).filter_map(|read| match &read.source {
+            Source::Module { call, inside: Some(_), .. } if let Key::Call(caller, name) = &self[*call].key => {
+                Some(caller.child(name.clone()))
+            }
+            _ => None,
+        })
     }
 }

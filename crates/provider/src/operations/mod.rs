@@ -12,6 +12,7 @@ pub use apply::apply_change;
 pub use function::call_function;
 pub use plan::{ChangeKind, ChangeRequest, PlannedChange, plan_change, plan_change_again, plan_delete};
 pub use read::{Lookup, lookup, read_data, refresh, upgrade};
+pub use throttling::is_throttled;
 
 use crate::rules::Violation;
 use crate::{ProviderReader, Reports, Schema};

@@ -21,9 +21,9 @@ const PHRASES: [&str; 8] = [
 ];
 const RETRIES: usize = 4;
 /// A provider that took longer has been trying again all along.
-const PATIENCE: Duration = Duration::from_secs(300);
+const PATIENCE: Duration = Duration::from_secs(30);
 
-fn is_throttled(reports: &Reports) -> bool {
+pub fn is_throttled(reports: &Reports) -> bool {
     let says_so = |text: &str| PHRASES.iter().any(|phrase| text.contains(phrase));
     reports.errors().all(|error| says_so(&error.summary) || says_so(&error.detail))
 }
