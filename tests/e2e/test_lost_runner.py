@@ -84,6 +84,7 @@ def test_what_was_reported_is_known_to_the_next_runner_and_was_protected_as_the_
         assert pipeline.s3.head_object(Bucket="states", Key=key)["ServerSideEncryption"] == "AES256"
         assert pipeline.s3.get_object_tagging(Bucket="states", Key=key)["TagSet"][0]["Value"] == "network"
     reported = set(re.findall(r"(aws_vpc\.many\[\d+\]): Creation complete", printed))
+    assert printed.count(": Creating...") >= 8
     assert len(reported) >= 6 and reported <= set(pipeline.runner(NETWORKS).run("state", "list").stdout.split())
     for _ in range(2):
         pipeline.runner(NETWORKS).run("plan").says("interrupted")

@@ -53,7 +53,7 @@ def test_aliases_that_differ_only_in_their_tags_share_one_limit_and_other_region
 
 
 def fail(_):
-    raise ConnectionError
+    raise RuntimeError("The emulator answers this with 500.")
 
 
 @pytest.mark.parametrize(("settings", "said"), [([], "attempts, 3,"), (["max_retries = 25"], "sent nothing for 8 s")])

@@ -15,7 +15,7 @@ use terrane_state::DeposedKey;
 
 use super::Ui;
 
-/// How long a line may wait in the buffer.
+/// How long a line that tells of no write may wait in the buffer.
 const TICK: Duration = Duration::from_millis(100);
 /// How often a log says that an operation is still running.
 const REMINDER: Duration = Duration::from_secs(10);
@@ -90,6 +90,12 @@ impl Progress {
         // What an adoption changes was in no plan, so it is more than progress.
         let is_shown = !self.is_concise() || matches!(event, Event::AdoptedDiffers(_));
         self.buffer(is_shown, |printer| printer.event(event, &phase.schemas), |stream| stream.event(event));
+        // The log of a runner that is killed should tell all that it has done to the cloud.
+        if let Event::Started { step, .. } | Event::Finished { step, .. } | Event::Failed { step, .. } = event
+            && matches!(step, Step::Create | Step::Update | Step::Delete)
+        {
+            self.ui.flush();
+        }
     }
 
     fn is_concise(&self) -> bool {
