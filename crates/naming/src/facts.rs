@@ -270,8 +270,9 @@ impl Rules {
         inquiry: Inquiry<'a>,
         subject: &Value,
     ) -> Result<Option<Clause<'a>>, Diagnostics> {
-        for rule in self.with_facts(inquiry.type_name) {
-            let Some(expr) = rule.facts.questions.get(&question) else { continue };
+        for rule in self.own.iter().chain(BUILT_IN.iter()) {
+            let expr = rule.facts.questions.get(&question);
+            let Some(expr) = expr.filter(|_| rule.covers(inquiry.type_name)) else { continue };
             if let Some(when) = &rule.when {
                 let scope = rule::scope(subject, Value::dynamic()).with("provider", inquiry.settings.unmarked());
                 if (Clause { rule, expr: when }).convert(&evaluate(when, &scope)?, &Type::Bool)?.as_bool() != Some(true)

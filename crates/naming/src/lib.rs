@@ -54,6 +54,8 @@ pub const FILE_SUFFIX: &str = ".naming.hcl";
 #[derive(Default)]
 pub struct Rules {
     own: Vec<Rule>,
+    /// By the type that they cover. Each claim asks for them many times.
+    built_in: parking_lot::Mutex<HashMap<String, Vec<&'static Rule>>>,
     facts: facts::Cache,
     /// Where providers take the settings from that their blocks leave out.
     environment: HashMap<String, String>,
@@ -146,7 +148,8 @@ impl Rules {
 
     fn of<'a>(&'a self, type_name: &str) -> Vec<&'a Rule> {
         let mut rules: Vec<_> = self.own.iter().filter(|rule| rule.covers(type_name)).collect();
-        rules.extend(rule::built_in(type_name).filter(|rule| rule.covers(type_name)).map(|rule| -> &'a Rule { rule }));
+        let find = || rule::built_in(type_name).filter(|rule| rule.covers(type_name)).collect();
+        rules.extend(self.built_in.lock().entry(type_name.to_owned()).or_insert_with(find).iter().copied());
         rules
     }
 }

@@ -47,7 +47,7 @@ impl PluginFactory {
 
     async fn client(&self, heap: Heap) -> Result<Arc<dyn ProviderWriter>, Reports> {
         let schema = self.schema().await?;
-        let spare = self.spare.lock().take().filter(|connection| heap == Heap::Roomy && !connection.is_dead());
+        let spare = self.spare.lock().take().filter(|connection| heap != Heap::Frugal && !connection.is_dead());
         let connection = match spare {
             Some(connection) => connection,
             None => renewal::start(&self.package, &schema, heap).await?,
@@ -96,7 +96,7 @@ impl ProviderFactory for PluginFactory {
     }
 
     async fn start(&self) -> Result<Arc<dyn ProviderWriter>, Reports> {
-        self.client(Heap::Roomy).await
+        self.client(if self.schema().await?.has_settings() { Heap::Roomy } else { Heap::Lavish }).await
     }
 
     async fn start_frugal(&self) -> Result<Arc<dyn ProviderWriter>, Reports> {

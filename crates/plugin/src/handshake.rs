@@ -11,19 +11,29 @@ use crate::protocol::Protocol;
 const COOKIE: &str = "d602bf8f470bc67ca7faa0386276bbdd4330efaf76d1a219cb4d6991ca9872b2";
 const SDK_LOGS: [&str; 5] =
     ["TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK", "TF_LOG_SDK_HELPER_SCHEMA", "TF_LOG_SDK_MUX"];
-/// Go collects garbage when its heap has grown by this percentage. At the default, 100, that is much of a
-/// provider's work.
-const HEAP_GROWTH: &str = "400";
 /// Near this many bytes, Go collects as often as it must. The rest is for us and for other providers.
 static HEAP_LIMIT: LazyLock<Option<String>> =
     LazyLock::new(|| terrane_system::memory::total_bytes().map(|bytes| (bytes / 3).to_string()));
 
+/// How far a provider's heap grows before Go collects garbage. At the default, that is much of a provider's work.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Heap {
-    /// It grows by [`HEAP_GROWTH`].
+    /// For a process that is soon replaced.
+    Lavish,
     Roomy,
     /// As under Terraform.
     Frugal,
+}
+
+impl Heap {
+    /// As a percentage of what is in use.
+    fn growth(self) -> Option<&'static str> {
+        match self {
+            Self::Lavish => Some("1000"),
+            Self::Roomy => Some("400"),
+            Self::Frugal => None,
+        }
+    }
 }
 
 /// Providers log requests and responses, secrets and all, so `TF_LOG` alone does not ask for their logs.
@@ -44,9 +54,7 @@ pub(crate) fn command(program: &Path, provider_name: &str, socket_folder: &Path,
             command.env(name, value);
         }
     };
-    if heap == Heap::Roomy {
-        unless_set("GOGC", HEAP_GROWTH);
-    }
+    heap.growth().iter().for_each(|percent| unless_set("GOGC", percent));
     HEAP_LIMIT.iter().for_each(|bytes| unless_set("GOMEMLIMIT", bytes));
     if !logs_are_wanted() {
         SDK_LOGS.iter().for_each(|name| unless_set(name, "off"));

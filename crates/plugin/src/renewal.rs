@@ -147,7 +147,7 @@ impl Renewing {
     /// If that fails, the current process goes on.
     async fn prepare_next(&self, setup: Setup) {
         let prepare = async {
-            let next = start(&self.package, &self.schema, Heap::Roomy).await?;
+            let next = start(&self.package, &self.schema, Heap::Lavish).await?;
             if let Some(request) = setup.validated.clone() {
                 next.call::<_, wire::ValidateProviderResponse>(protocol::VALIDATE_PROVIDER, request).await?;
             }
