@@ -24,7 +24,7 @@ pub struct Pool {
     run: Arc<Run>,
     writers: Option<Writers>,
     started: Arc<Mutex<Vec<Reader>>>,
-    /// One process of each provider, for validation and functions. Its first configuration takes it over.
+    /// One process of each provider, for validation and functions. Its first configuration may take it over.
     first: Cells<ProviderSource, First>,
     /// What each first process has said of some settings. The AWS provider needs a tenth of a second to say it.
     verdicts: Cells<(ProviderSource, Value), Reports>,

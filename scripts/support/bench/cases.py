@@ -21,7 +21,6 @@ STEPS = {
     "codify": ["codify"],
     "test": ["test"],
     "discover": ["discover"],
-    "discover again": ["discover"],
 }
 CYCLE = ("plan", "apply", "replan")
 LOG_GROUPS = 200
@@ -366,9 +365,9 @@ CASES = {
     "discover": Case(
         "An account of 95 objects",
         services(30, 35, 30),
-        # In the first, the emulator loads its services.
-        steps=("discover", "discover again"),
-        warm_up=("plan", "apply"),
+        steps=("discover",),
+        # The emulator loads each service when it is first called.
+        warm_up=("plan", "apply", "discover"),
         megabytes=None,
         seconds=16,
     ),
