@@ -89,6 +89,11 @@ impl ModuleInstance {
         self.0.starts_with(&ancestor.0)
     }
 
+    /// The instance that its first `depth` steps lead to.
+    pub fn ancestor(&self, depth: usize) -> Self {
+        if depth == self.0.len() { self.clone() } else { Self(self.0[..depth].into()) }
+    }
+
     /// The module of which this is an instance.
     pub fn path(&self) -> ModulePath {
         self.0.iter().map(|step| step.name.clone()).collect()

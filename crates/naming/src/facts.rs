@@ -211,8 +211,12 @@ fn is_given(value: &Value) -> bool {
 }
 
 impl Rules {
+    fn all(&self) -> impl Iterator<Item = &Rule> + Clone {
+        self.own.iter().chain(BUILT_IN.iter())
+    }
+
     fn with_facts<'a>(&'a self, type_name: &'a str) -> impl Iterator<Item = &'a Rule> + Clone {
-        self.own.iter().chain(BUILT_IN.iter()).filter(move |rule| rule.covers(type_name))
+        self.all().filter(move |rule| rule.covers(type_name))
     }
 
     pub fn facts(&self, type_name: &str) -> Arc<TypeFacts> {
@@ -259,7 +263,7 @@ impl Rules {
                 || account_identity.is_some()
                 || has_object.is_some()
         };
-        let rules = self.own.iter().chain(BUILT_IN.iter()).filter(gives_facts);
+        let rules = self.all().filter(gives_facts);
         rules.flat_map(|rule| &rule.written.attributes).map(|it| format!("{}\n", it.span().text())).collect()
     }
 
@@ -270,7 +274,8 @@ impl Rules {
         inquiry: Inquiry<'a>,
         subject: &Value,
     ) -> Result<Option<Clause<'a>>, Diagnostics> {
-        for rule in self.own.iter().chain(BUILT_IN.iter()) {
+        for rule in self.all() {
+            // Few rules answer a question, and that is cheaper to see than whether they cover the type.
             let expr = rule.facts.questions.get(&question);
             let Some(expr) = expr.filter(|_| rule.covers(inquiry.type_name)) else { continue };
             if let Some(when) = &rule.when {

@@ -120,7 +120,7 @@ pub fn order_of(plan: &Plan, kind_of: &dyn Fn(&str) -> String) -> Result<Order, 
     builder.nodes = operations.len();
     for (group, change, _, nodes) in &cohort_list {
         for depth in 0..=change.address.module.steps().len() {
-            let key = (*group, change.address.config(), prefix(&change.address.module, depth));
+            let key = (*group, change.address.config(), change.address.module.ancestor(depth));
             builder.members.entry(key).or_default().extend(nodes);
         }
     }
@@ -173,20 +173,16 @@ fn late_removals(changes: &[Change], recalled: &[Dependencies]) -> Vec<bool> {
     changes.iter().map(|change| is_late(change) || is_needed(change)).collect()
 }
 
-fn prefix(module: &ModuleInstance, depth: usize) -> ModuleInstance {
-    if depth == module.steps().len() { module.clone() } else { module.steps()[..depth].iter().cloned().collect() }
-}
-
 /// The module instance within which something in `module` is related to `other`: what lies in two instances of one
 /// module is unrelated.
 pub fn shared_module(module: &ModuleInstance, other: &ConfigResource) -> ModuleInstance {
     let depth = module.steps().iter().zip(other.module.names()).take_while(|(step, name)| step.name == **name).count();
-    prefix(module, depth)
+    module.ancestor(depth)
 }
 
 /// `module` and every module instance above it.
 pub fn enclosing_modules(module: &ModuleInstance) -> impl Iterator<Item = ModuleInstance> {
-    (0..=module.steps().len()).map(|depth| prefix(module, depth))
+    (0..=module.steps().len()).map(|depth| module.ancestor(depth))
 }
 
 impl Builder {

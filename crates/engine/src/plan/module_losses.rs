@@ -43,7 +43,7 @@ impl ModuleLosses {
 
 /// The instance of the module that calls `module`, from somewhere inside that caller.
 fn caller(within: &ModuleInstance, module: &ModulePath) -> ModuleInstance {
-    within.steps()[..module.names().len() - 1].iter().cloned().collect()
+    within.ancestor(module.names().len() - 1)
 }
 
 async fn find(
