@@ -154,6 +154,31 @@ def test_the_first_of_a_token_given_credentials_and_the_applications_default_cou
     assert signs_in(access_token="given") == "given"
 
 
+def test_a_command_signs_in_once(ws, backend):
+    grants = []
+
+    def grant(_):
+        grants.append(f"user-{len(grants)}")
+        return granted(grants[-1])
+
+    backend.hosts.handlers["oauth2.googleapis.com"] = grant
+    backend.settings = backend.place | {"credentials": json.dumps(USER)}
+    join(ws, backend)
+    assert len(grants) == 1
+    for command in (
+        ["init"],
+        ["plan", release(1), "-out=saved"],
+        ["apply", "saved"],
+        ["apply", "-auto-approve", release(2)],
+        ["output"],
+        ["state", "pull"],
+        ["workspace", "new", "staging"],
+    ):
+        grants.clear()
+        ws.run(*command)
+        assert len(grants) == 1, command
+
+
 def test_workload_identity_federation_and_impersonation(ws, signs_in):
     external = {
         "type": "external_account",

@@ -7,7 +7,7 @@ use terrane_config::Module;
 use terrane_syntax::{Diagnostic, Diagnostics};
 
 use super::migrate::Migration;
-use super::{LockArguments, block, connect, expressions, record};
+use super::{LockArguments, Selected, StateFileArguments, block, connect, expressions, record};
 use crate::context::Context;
 
 pub const CHOICES: &str =
@@ -29,13 +29,14 @@ pub struct InitArguments {
     force_copy: bool,
 }
 
+/// Hands on its connection, since another would sign in again: that may run a program, or ask the user for a code.
 pub async fn initialise(
     context: &Context,
     root: &Arc<Module>,
     arguments: &InitArguments,
     lock: &LockArguments,
     may_ask: bool,
-) -> Result<(), Diagnostics> {
+) -> Result<Selected, Diagnostics> {
     let block = expressions::evaluated_block(context, root)?.as_ref().map(block::read).transpose()?;
     let recorded = if arguments.reconfigure { None } else { record::read(&context.data_dir)? };
     let wanted = wanted_settings(context, root, block.as_ref(), recorded.as_ref(), &arguments.backend_config)?;
@@ -68,7 +69,10 @@ pub async fn initialise(
             context.ui.success(format!("The state is now kept in the {} backend.", backend.kind()));
         }
     }
-    check_workspace(context, &backend).await
+    let workspace = record::selected_workspace(context)?;
+    check_workspace(context, &backend, &workspace).await;
+    let codec = context.encryption()?.state()?;
+    Selected::new(context, backend, wanted.unwrap_or(local), workspace, &StateFileArguments::default(), codec)
 }
 
 /// The block with `-backend-config` added. Without that flag, what it added last time holds while the block is the same.
@@ -97,17 +101,15 @@ fn wanted_settings(
 }
 
 /// A mistyped name gives a plan that creates everything again.
-async fn check_workspace(context: &Context, backend: &Backend) -> Result<(), Diagnostics> {
-    let selected = record::selected_workspace(context)?;
+async fn check_workspace(context: &Context, backend: &Backend, selected: &Workspace) {
     // Leave to use one workspace does not always come with leave to list them.
     if !selected.is_default()
         && let Ok(existing) = backend.workspaces().await
-        && !existing.contains(&selected)
+        && !existing.contains(selected)
     {
         let warning = Diagnostic::warning(format!("the selected workspace \"{selected}\" does not exist yet"))
             .detail("It starts with an empty state.")
-            .suggest(&selected, existing.iter().map(|name| &**name));
+            .suggest(selected, existing.iter().map(|name| &**name));
         context.ui.diagnostics(warning);
     }
-    Ok(())
 }

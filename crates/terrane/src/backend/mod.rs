@@ -46,7 +46,8 @@ impl Selected {
         files: &StateFileArguments,
     ) -> Result<Self, Diagnostics> {
         let (settings, workspace) = (current_settings(context, root)?, selected_workspace(context)?);
-        Self::new(context, settings, workspace, files, context.encryption()?.state()?).await
+        let codec = context.encryption()?.state()?;
+        Self::new(context, connect(context, &settings).await?, settings, workspace, files, codec)
     }
 
     /// Where a saved plan's state is kept, whatever the folder is set up for now.
@@ -59,17 +60,18 @@ impl Selected {
         const UNUSABLE: &str = "the saved plan names a backend that cannot be used";
         let stored: StoredSettings = serde_json::from_str(&origin.backend.to_string()).map_err(failed(UNUSABLE))?;
         let settings = stored.settings().map_err(failed(UNUSABLE))?;
-        Self::new(context, settings, origin.workspace.parse().map_err(failed(UNUSABLE))?, files, codec).await
+        let workspace = origin.workspace.parse().map_err(failed(UNUSABLE))?;
+        Self::new(context, connect(context, &settings).await?, settings, workspace, files, codec)
     }
 
-    async fn new(
+    fn new(
         context: &Context,
+        backend: Backend,
         settings: Settings,
         workspace: Workspace,
         files: &StateFileArguments,
         codec: Arc<dyn Codec>,
     ) -> Result<Self, Diagnostics> {
-        let backend = connect(context, &settings).await?;
         let storage = match backend.local_path(&workspace) {
             Some(path) => {
                 let paths = files.paths(context.reach(path));

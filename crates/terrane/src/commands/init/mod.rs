@@ -160,12 +160,16 @@ async fn set_up_backend(
     }
     announce(context, "initializing_backend_message", "Initializing the backend...");
     let may_ask = arguments.input.is_enabled() && !context.ui.is_json();
-    backend::initialise(context, root, &arguments.backend_setup, &arguments.lock, may_ask).await?;
-    providers_in_state(context, config).await
+    let selected = backend::initialise(context, root, &arguments.backend_setup, &arguments.lock, may_ask).await?;
+    providers_in(context, &selected).await
 }
 
 pub async fn providers_in_state(context: &Context, config: &Config) -> Result<BTreeSet<ProviderSource>, Diagnostics> {
     let selected = Selected::current(context, Some(&config.root().module), &StateFileArguments::default()).await?;
+    providers_in(context, &selected).await
+}
+
+async fn providers_in(context: &Context, selected: &Selected) -> Result<BTreeSet<ProviderSource>, Diagnostics> {
     Ok(selected.read(context).await?.map(|state| state.providers()).unwrap_or_default())
 }
 
