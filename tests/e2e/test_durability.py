@@ -126,10 +126,10 @@ def test_a_kill_at_any_moment_keeps_the_earlier_state_and_every_reported_object(
     assert len(kept) >= made
 
 
-def test_a_runner_that_vanishes_loses_seconds_at_most(ws, cloud):
+def test_a_remote_state_gets_what_is_done_while_another_create_hangs(ws, cloud):
     cloud.client("s3").create_bucket(Bucket="states")
     backend = block('backend "s3"', 'bucket = "states"', 'key = "app"', 'region = "us-east-1"', "use_path_style = true")
-    stuck = 'provisioner "local-exec" { command = "touch stuck; sleep 10" }'
+    stuck = 'provisioner "local-exec" { command = "touch stuck; while [ -e stuck ]; do sleep 0.1; done" }'
     first = resource("terraform_data.first", "count = 5")
     ws.write(
         block("terraform", backend)
@@ -138,11 +138,20 @@ def test_a_runner_that_vanishes_loses_seconds_at_most(ws, cloud):
     )
     process = ws.init().start("apply", "-auto-approve")
     wait_until((ws.folder / "stuck").exists, "the provisioner")
-    time.sleep(4)
-    process.kill()
-    process.wait()
-    state = json.load(cloud.client("s3").get_object(Bucket="states", Key="app")["Body"])
-    assert [len(entry["instances"]) for entry in state["resources"] if entry["name"] == "first"] == [5]
+    s3 = cloud.client("s3")
+
+    def is_stored():
+        if not any(entry["Key"] == "app" for entry in s3.list_objects_v2(Bucket="states").get("Contents", [])):
+            return False
+        state = json.load(s3.get_object(Bucket="states", Key="app")["Body"])
+        return [len(entry["instances"]) for entry in state["resources"] if entry["name"] == "first"] == [5]
+
+    try:
+        wait_until(is_stored, "the state")
+        assert process.poll() is None
+    finally:
+        (ws.folder / "stuck").unlink()
+        process.communicate(timeout=60)
 
 
 def test_a_backend_that_stops_taking_writes_loses_nothing(aws, cloud):

@@ -20,22 +20,23 @@ def aws_provider(*settings, region="us-east-1"):
 
 def test_each_service_has_its_own_limit_and_a_given_parallelism_is_a_ceiling_for_all(aws, cloud):
     aws.write(GROUPS + TOPICS).init().apply()
-    cloud.recede(FAR, {})
+    cloud.recede(FAR, {}, gathers=11)
     assert aws.is_settled()
     assert cloud.widest["all"] > 10 >= max(cloud.widest["logs"], cloud.widest["sns"])
     (aws.folder / "terraform.tfstate").rename(aws.folder / "kept")
     types = "-type=aws_cloudwatch_log_group", "-type=aws_sns_topic", "-type=aws_sqs_queue", "-type=aws_ssm_parameter"
     for command in ["plan", "-state=kept"], ["discover", "-generate-config-out=found.txt", *types]:
-        cloud.recede({"logs": 0.05, "sns": 0.05}, {})
+        cloud.recede({"logs": 0.05, "sns": 0.05}, {}, gathers=2)
         aws.run(*command, "-parallelism=2")
         assert cloud.widest["all"] == 2
 
 
 def test_a_read_that_the_provider_gives_up_on_for_throttling_is_tried_again(ws, cloud):
-    ws.write(aws_provider("max_retries = 1") + GROUPS).init().apply()
-    cloud.recede({}, {"logs": 16})
+    ws.write(aws_provider("max_retries = 1") + resource("aws_cloudwatch_log_group.it", 'name = "it"')).init().apply()
+    cloud.recede({}, {})
+    cloud.to_refuse["logs"] = 3
     assert ws.is_settled()
-    assert cloud.refused["logs"]
+    assert cloud.refused["logs"] == 3
 
 
 def test_aliases_that_differ_only_in_their_tags_share_one_limit_and_other_regions_have_their_own(ws, cloud):
@@ -47,7 +48,7 @@ def test_aliases_that_differ_only_in_their_tags_share_one_limit_and_other_region
     tagged = groups("b", block("default_tags", 'tags = { Team = "b" }'))
     ws.write(groups("a") + tagged + groups("c", region="eu-west-1")).init().apply()
     for other, is_shared in ("b", True), ("c", False):
-        cloud.recede({"logs": 0.7}, {})
+        cloud.recede({"logs": 0.7}, {}, gathers=10 if is_shared else 11)
         ws.run("plan", "-target=aws_cloudwatch_log_group.a", f"-target=aws_cloudwatch_log_group.{other}")
         assert (cloud.widest["logs"] <= 10) == is_shared
 
