@@ -88,6 +88,22 @@ def test_a_saved_plan_keeps_its_exclusions_and_patterns(ws):
     assert list(ws.managed()) == ["terraform_data.c"]
 
 
+def test_a_saved_destroy_keeps_the_data_sources_that_an_excluded_object_needs(ws):
+    for name in "kept", "gone":
+        ws.write(
+            block(f'data "terraform_remote_state" "{name}"', 'backend = "local"', 'config = { path = "other.json" }')
+            + resource(f"terraform_data.{name}", f"input = data.terraform_remote_state.{name}.backend"),
+            f"{name}.tf",
+        )
+    ws.write('{"version": 4, "terraform_version": "1.5.0"}', "other.json").init()
+    for program in ws.using("tofu"), ws:
+        program.apply()
+        program.run("plan", "-destroy", "-exclude=terraform_data.kept", "-out=saved.plan")
+        program.run("apply", "saved.plan")
+        left = program.run("state", "list").stdout.split()
+        assert left == ["data.terraform_remote_state.kept", "terraform_data.kept"]
+
+
 def test_mistakes_in_targeting_change_nothing(ws):
     ws.write(CHAIN).init().write("# none\n\n  \n", "empty").write("terraform_data.c\nterraform_data.\n", "faulty")
     ws.apply("-target-file=empty", code=1).says("names no target")

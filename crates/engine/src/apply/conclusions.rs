@@ -10,7 +10,7 @@ use terrane_state::{CheckKind, CheckStatus, Edit};
 use terrane_syntax::Diagnostic;
 
 use super::Applier;
-use crate::objects::store_output;
+use crate::objects::{complete_targets, store_output};
 
 pub fn planned_outputs(plan: &Plan) -> Edit {
     let mut outputs = plan.prior_state.outputs.clone();
@@ -49,11 +49,9 @@ impl Applier {
         match plan.options.mode {
             Mode::RefreshOnly => planned(),
             Mode::Destroy => {
-                let data = plan
-                    .prior_state
-                    .instances()
-                    .keys()
-                    .filter(|it| it.resource.mode == ResourceMode::Data && plan.options.targets.selects(it));
+                let targets = complete_targets(&plan.options, &self.live.graph, &plan.prior_state);
+                let stored = plan.prior_state.instances().keys();
+                let data = stored.filter(|it| it.resource.mode == ResourceMode::Data && targets.selects(it));
                 let data = data.filter(|_| plan.deferred.is_empty());
                 data.map(|address| Edit::Remove { address: address.clone(), deposed: None }).chain(planned()).collect()
             }

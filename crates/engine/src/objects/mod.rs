@@ -2,6 +2,7 @@
 
 mod as_planned;
 mod data;
+mod exclusions;
 mod instance_object;
 mod outputs;
 mod prior_rounds;
@@ -10,6 +11,7 @@ mod roots;
 
 pub use as_planned::AsPlanned;
 pub use data::{read_data, unread_data};
+pub use exclusions::complete_targets;
 pub use instance_object::{InstanceObject, mark_at, marked_at, stored_value};
 pub use outputs::store_output;
 pub use prior_rounds::{AppliedChange, PriorRounds};

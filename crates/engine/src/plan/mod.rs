@@ -4,7 +4,6 @@ mod aside;
 mod builder;
 mod data;
 mod deferrals;
-mod exclusions;
 mod module_losses;
 mod moved;
 mod normal_phase;
@@ -41,7 +40,7 @@ use crate::adoption::at_plan::Claims;
 use crate::adoption::interrupted::InterruptedCreates;
 use crate::adoption::leads::Leads;
 use crate::adoption::{self, Consent};
-use crate::objects::{AsPlanned, PriorRounds, whole_roots};
+use crate::objects::{AsPlanned, PriorRounds, complete_targets, whole_roots};
 use crate::validate::validate;
 
 #[derive(Clone)]
@@ -121,7 +120,7 @@ async fn plan_with(run: &Arc<Run>, pool: &Arc<Pool>, request: Request<'_>, leads
         return (plan, diagnostics);
     }
 
-    options.targets = exclusions::complete(&options, &graph, &builder.prior);
+    options.targets = complete_targets(&options, &graph, &builder.prior);
     plan.options.targets = options.targets.clone();
     let builder = Arc::new(builder);
     let claims = Arc::new(Claims::new(consent, &builder.prior, &graph));

@@ -6,7 +6,8 @@ use terrane_plan::{Mode, Options};
 use terrane_state::State;
 
 /// A change leaves out what depends on an excluded resource. A destroy spares what an excluded resource depends on.
-pub fn complete(options: &Options, graph: &Graph, state: &State) -> Targets {
+/// A saved plan holds only the addresses that were given.
+pub fn complete_targets(options: &Options, graph: &Graph, state: &State) -> Targets {
     if options.mode != Mode::Destroy || !options.targets.excludes() {
         return graph.excluding_dependants(&options.targets);
     }
