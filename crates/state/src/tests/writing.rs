@@ -85,6 +85,12 @@ async fn a_result_that_fits_nowhere_is_named() {
     );
 }
 
+/// The manual promises it, and the other tests shorten the interval.
+#[test]
+fn a_remote_state_is_due_every_two_seconds() {
+    assert_eq!(MemoryDisk::new().remote_storage().interval, Duration::from_secs(2));
+}
+
 #[tokio::test]
 async fn a_remote_state_is_saved_during_the_run_and_a_refusal_loses_nothing() {
     let disk = MemoryDisk::new();
